@@ -1,0 +1,52 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+OPEN3D = ["open3d>=0.19"]
+DASK = ["dask[distributed]>=2024.1"]
+DEV = [
+    "ipykernel",
+    "jax",
+    "mypy",
+    "nbclient",
+    "pytest",
+    "ruff",
+    "skan",
+]
+
+setup(
+    name="skeletonnet",
+    version="0.1.0",
+    description="Clean, measurable centre lines from masks, point clouds and photos",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="MIT",
+    python_requires=">=3.11",
+    packages=find_packages(include=["skeletonnet*", "pointcloud*"]),
+    package_data={"": ["py.typed", "*.pyi"], "skeletonnet": ["presets/*/*", "training/recipes/*"]},
+    install_requires=[
+        "huggingface_hub",
+        "keras>=3.16",
+        "lazy_loader",
+        "matplotlib",
+        "networkx",
+        "numba>=0.61",
+        "numpy>=2",
+        "onnx",
+        "onnxruntime",
+        "opencv-python-headless",
+        "pandas",
+        "pillow",
+        "safetensors",
+        "scikit-image>=0.26",
+        "scipy",
+        "tensorboard",
+        "tensorflow>=2.20",
+        "tf2onnx>=1.17",
+        "tifffile",
+        "tqdm",
+        "typer",
+    ],
+    extras_require={"open3d": OPEN3D, "dask": DASK, "dev": DEV + DASK},
+    entry_points={"console_scripts": ["skeletonnet = skeletonnet.cli:main"]},
+)

@@ -1,0 +1,1 @@
+"""From masks and photos to skeletons."""

@@ -1,0 +1,1 @@
+"""The layers of SkeletonNetV2 and ProMask, in `keras.ops`."""

@@ -1,0 +1,1 @@
+"""The losses of SkeletonNetV2 and ProMask."""
