@@ -1,0 +1,157 @@
+"""Read masks, label images, skeleton images and photos, however they were saved.
+
+Each reader raises FileNotFoundError, or a ValueError that names the file and the cause.
+"""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from ..masks import as_labels, as_mask, check_size
+from .decode import Picture, decode, from_pillow, stack_error
+from .errors import reading
+from .tones import edge, negative, shape_tones, split_alpha
+
+IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".pbm", ".pgm", ".ppm", ".npy")
+
+_WHITE = 0xFFFFFF
+
+
+class MaskFile(NamedTuple):
+    """A file's mask, and whether its dark pixels were taken as the shape."""
+
+    mask: np.ndarray
+    dark: bool
+
+
+def read_mask(path: str | os.PathLike[str], *, dark: bool | None = None) -> np.ndarray:
+    """Read a mask as an (H, W) bool array.
+
+    Parameters
+    ----------
+    path
+        A PNG, TIFF, JPEG, BMP, GIF, WebP, PNM or .npy file.
+    dark
+        Whether the shape is darker than its background. By default the frame's edge decides, except in
+        .npy files and files of values up to 1, where high is the shape. On a transparent background,
+        the shape is what is opaque.
+    """
+    return inspect_mask(path, dark=dark).mask
+
+
+def inspect_mask(path: str | os.PathLike[str], *, dark: bool | None = None) -> MaskFile:
+    """Read a mask as `read_mask` does, and tell whether the dark pixels were taken."""
+    with reading(path) as file:
+        picture = _decode_plane(file)
+        if dark is None and picture.format == "NPY":
+            dark = False
+        # Where zero is shown as white, the values still follow the usual rule; only the words swap.
+        tones, low = shape_tones(picture.colours(), dark if dark is None else dark != picture.zero_is_white)
+        took_dark = low and not picture.zero_is_white if dark is None else dark
+        del picture
+        return MaskFile(as_mask(tones), took_dark)
+
+
+def read_labels(path: str | os.PathLike[str]) -> np.ndarray:
+    """Read a label image as an (H, W) int32 array of ids, with 0 for the background.
+
+    Grey values and palette indices are the ids. Plain colours are numbered from 1 in RGB order, on a
+    background that is transparent, or else black, or else white, or else the commonest colour of the edge.
+    """
+    with reading(path) as file:
+        picture = _decode_plane(file)
+        if picture.format == "JPEG":
+            raise ValueError("JPEG changes pixel values, so it cannot hold ids. Save the labels as PNG or TIFF.")
+        if _indices_are_ids(picture):
+            return as_labels(picture.pixels)
+        colours, alpha = split_alpha(picture.colours())
+        if colours.ndim == 2 and (alpha is None or colours[alpha > 0].all()):
+            return as_labels(colours if alpha is None else colours * (alpha > 0))
+        return _number_colours(as_photo(colours), alpha)
+
+
+def read_skeleton(path: str | os.PathLike[str]) -> np.ndarray:
+    """Read a drawn skeleton as an (H, W) array that is 0 off the lines and keeps its values on them."""
+    with reading(path) as file:
+        picture = _decode_plane(file)
+        colours, alpha = split_alpha(picture.colours())
+        on_paper = np.count_nonzero(colours) > 0.75 * colours.size  # lines are thin, so this is no zero background
+        lines, _ = shape_tones(picture.colours(), on_paper and alpha is None)
+        return as_mask(lines) if picture.format == "JPEG" else lines
+
+
+def read_photo(path: str | os.PathLike[str]) -> np.ndarray:
+    """Read a photo as an (H, W, 3) uint8 RGB array, turned upright as its EXIF data says."""
+    with reading(path) as file:
+        picture = decode(file)
+        return as_photo(negative(picture.pixels) if picture.zero_is_white else picture.colours())
+
+
+def as_photo(photo: ArrayLike | Image.Image) -> np.ndarray:
+    """A grey, RGB or RGBA array, or a Pillow image, as an (H, W, 3) uint8 RGB array.
+
+    Floats run to 1, or to 255 if any is well above 1. Deeper values are scaled by the bits that they use,
+    so that 12 bits stored in 16 do not come out black. What is transparent becomes white.
+    """
+    pixels = from_pillow(photo).colours() if isinstance(photo, Image.Image) else np.asarray(photo)
+    if pixels.dtype.kind not in "biuf":
+        raise TypeError(f"A photo is an array of numbers, not {type(photo).__name__}. For a file, use `read_photo`.")
+    if pixels.ndim not in (2, 3) or np.atleast_3d(pixels).shape[2] > 4 or pixels.size == 0:
+        raise ValueError(f"A photo has shape (H, W), (H, W, 3) or (H, W, 4), not {pixels.shape}.")
+    check_size(pixels.shape)
+    if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
+        raise ValueError("The photo holds NaN or infinite values.")
+    pixels = np.atleast_3d(pixels)
+    has_alpha = pixels.shape[2] in (2, 4)
+    rgb = _as_bytes(pixels[..., :-1] if has_alpha else pixels)
+    rgb = np.repeat(rgb, 3, axis=2) if rgb.shape[2] == 1 else np.ascontiguousarray(rgb)
+    if has_alpha and pixels[..., -1].min() != pixels[..., -1].max():
+        alpha = Image.fromarray(_as_bytes(pixels[..., -1]))
+        return np.array(Image.composite(Image.fromarray(rgb), Image.new("RGB", alpha.size, "white"), alpha))
+    return rgb
+
+
+def _as_bytes(values: np.ndarray) -> np.ndarray:
+    if values.dtype == np.uint8:
+        return values
+    high = float(values.max())
+    if float(values.min()) < -0.1 * abs(high):
+        raise ValueError("The photo holds negative values. Pass it as it was before any normalisation.")
+    white = 1 if values.dtype.kind in "bf" and high < 2 else max(255, 2 ** int(high).bit_length() - 1)
+    return np.rint(np.clip(values * np.float32(255 / white), 0, 255)).astype(np.uint8)
+
+
+def _decode_plane(file: Path) -> Picture:
+    picture = decode(file)
+    pixels = picture.pixels
+    if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
+        raise ValueError("The image holds NaN or infinite values. Set them to 0 if they are background.")
+    if picture.may_be_stack and (pixels != pixels[..., :1]).any():
+        raise stack_error(f"{pixels.shape[2]} slices or channels")
+    return picture
+
+
+def _indices_are_ids(picture: Picture) -> bool:
+    """Not where a colour quantiser chose them, which GIF always does and which puts the background anywhere."""
+    if picture.palette is None or picture.format == "GIF":
+        return False
+    blank = ~picture.palette[:, :3].any(axis=1) | (picture.palette[:, 3] == 0)
+    return bool(blank[0] or not blank[picture.pixels].any())
+
+
+def _number_colours(rgb: np.ndarray, alpha: np.ndarray | None) -> np.ndarray:
+    codes = rgb[..., 0].astype(np.int32) << 16 | rgb[..., 1].astype(np.int32) << 8 | rgb[..., 2]
+    if np.count_nonzero(codes[:, 1:] != codes[:, :-1]) > max(0.5 * codes.size, 256):
+        raise ValueError("This looks like a photo, not labels: it has no flat regions. For a photo, use --photo.")
+    used = np.zeros(_WHITE + 1, bool)
+    used[codes if alpha is None else codes[alpha > 0]] = True
+    if alpha is None:
+        rim, counts = np.unique(edge(codes), return_counts=True)
+        commonest = rim[counts.argmax()]
+        used[0 if used[0] and commonest != _WHITE else _WHITE if used[_WHITE] else commonest] = False
+    labels = (np.cumsum(used, dtype=np.int32) * used)[codes]
+    return labels if alpha is None else labels * (alpha > 0)
