@@ -1,0 +1,71 @@
+"""Open3D's types and its readers and writers. Open3D is optional, and is imported on first use."""
+
+import os
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from skeletonnet.geometry.skeleton import Skeleton
+
+
+def to_line_set(skeleton: "Skeleton") -> Any:
+    """A skeleton as an `open3d.geometry.LineSet` in the cloud's own frame. Branches share their junctions."""
+    open3d = _import_open3d()
+    vertices, lines, count = [skeleton.nodes], [np.empty((0, 2), int)], len(skeleton.nodes)
+    for branch in skeleton.branches:
+        if len(branch.points) > 1:
+            inner = branch.points[1:-1]
+            path = np.r_[branch.start, count + np.arange(len(inner)), branch.end]
+            vertices.append(inner)
+            lines.append(np.column_stack([path[:-1], path[1:]]))
+            count += len(inner)
+    return open3d.geometry.LineSet(
+        open3d.utility.Vector3dVector(_in_3d(skeleton.to_world(np.concatenate(vertices)))),
+        open3d.utility.Vector2iVector(np.concatenate(lines).astype(np.int32)),
+    )
+
+
+def is_open3d(cloud: object) -> bool:
+    """Whether this is an Open3D `PointCloud`, told without importing Open3D."""
+    return any(kind.__module__.startswith("open3d") and kind.__name__ == "PointCloud" for kind in type(cloud).__mro__)
+
+
+def positions(cloud: Any) -> np.ndarray:
+    """The (N, 3) points of a legacy or tensor `PointCloud`."""
+    if hasattr(cloud, "points"):
+        return np.asarray(cloud.points)
+    return cloud.point.positions.cpu().numpy() if "positions" in cloud.point else np.empty((0, 3))
+
+
+# Both go through the tensor API: the legacy one writes PCD in single precision, and reads doubles as zeros.
+def read_positions(path: Path, kind: str) -> np.ndarray:
+    """The points that Open3D finds in a "ply" or "pcd" file. It reports no failure: check the file first."""
+    return positions(_import_open3d().t.io.read_point_cloud(os.fspath(path), format=kind))
+
+
+def write_positions(path: Path, points: np.ndarray) -> None:
+    """Write a binary PLY or PCD file; 2D points get z = 0."""
+    open3d = _import_open3d()
+    if not len(points):
+        raise ValueError("Open3D cannot write a cloud of no points.")
+    cloud = open3d.t.geometry.PointCloud(open3d.core.Tensor(_in_3d(points)))
+    if not open3d.t.io.write_point_cloud(os.fspath(path), cloud):
+        raise OSError(f"Open3D could not write to {path.parent}.")
+
+
+def _in_3d(points: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(np.pad(points, ((0, 0), (0, 3 - points.shape[1]))), dtype=np.float64)
+
+
+def _import_open3d() -> ModuleType:
+    try:
+        import open3d
+    except (ImportError, OSError) as error:
+        raise ImportError(
+            f"PLY, PCD and LineSet need Open3D, which did not load ({error}). Run `pip install open3d`; "
+            "on Debian or Ubuntu, also `apt install libusb-1.0-0 libgl1 libegl1`."
+        ) from error
+    return open3d
