@@ -1,0 +1,51 @@
+"""The `skeletonnet` command. Each command imports what is heavy inside its function, to keep `--help` instant."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from .. import __version__
+from .errors import USER_ERRORS, describe
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except USER_ERRORS as error:
+            typer.echo(f"Error: {describe(error)}", err=True)
+            raise typer.Exit(1) from error
+
+
+app = typer.Typer(
+    cls=_Commands,
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,  # importing rich would double the time of --help
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+for name in ("demo", "predict", "train", "evaluate", "export"):
+    if find_spec(f".{name}", __name__):
+        app.command()(getattr(import_module(f".{name}", __name__), name))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"skeletonnet {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Clean, measurable centre lines from masks, point clouds and photos."""
+
+
+def main() -> None:
+    """Run the command line."""
+    app(prog_name="skeletonnet")
