@@ -15,6 +15,7 @@ from .text_layout import Layout, find_layout, split
 
 _CHUNK = 60_000  # characters; a line may be as long
 _COUNT = re.compile(r"\s*(?:n_points\s*:\s*)?(\d{1,18})[\s,;]*")
+_MARKS = re.compile(r"[-+]?\d[\d.,\s]+")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _ROW_END = "\0"
 
@@ -41,7 +42,7 @@ def _chunks(file: TextIO) -> Iterator[str]:
             raise ValueError("This is not UTF-8 text. Save it as UTF-8 (not as UTF-16 or “Unicode”).")
         if len(rest) == _CHUNK:
             raise ValueError(f"A line is longer than {_CHUNK:,} characters. Write one point a line.")
-        yield (chunk + rest).removesuffix("\n") + "\n"
+        yield (chunk + rest).replace("−", "-").removesuffix("\n") + "\n"
 
 
 class _Reader:
@@ -61,10 +62,12 @@ class _Reader:
 
     def read(self, chunk: str) -> None:
         points = self._plain_rows(chunk)
+        if points is None:  # where quotes mattered, the rows come out too wide without them
+            points = self._plain_rows(chunk.replace('"', "").replace("\n\n", "\n").lstrip("\n"))
         if points is None:
             points = np.array(list(self._any_lines(chunk))).reshape(-1, len(self.layout.columns))
         else:
-            self.line += len(points)
+            self.line += chunk.count("\n")
             self.total += len(points)
         self.parts.append(points)
         check_count(self.total)
@@ -74,7 +77,7 @@ class _Reader:
         return np.concatenate(self.parts)
 
     def _plain_rows(self, chunk: str) -> np.ndarray | None:
-        if any(mark in chunk for mark in '#/%"'):
+        if any(mark in chunk for mark in '#%"') or ("/" in chunk and "//" in chunk):  # one character is found faster
             return None
         delimiter, stride = self.layout.delimiter, self.width + 1
         text = chunk.replace("\n", delimiter + _ROW_END + delimiter)
@@ -118,7 +121,7 @@ class _Reader:
         )
         if not math.isfinite(value):
             mark = "comma" if self.layout.decimal_comma else "point"
-            hint = f" Write it with a decimal {mark} and no other separator." if set(field) & set(",.") else ""
+            hint = f" Write it with a decimal {mark} and no other separator." if _MARKS.fullmatch(field) else ""
             raise ValueError(f"Line {self.line} has {field[:40]!r} where a finite number belongs.{hint}")
         return value
 

@@ -8,8 +8,9 @@ from itertools import islice
 
 _DELIMITERS = (";", "|", "\t", " ", ",")  # a tie goes to the first, so that "1,5 2,5" has decimal commas
 _SAMPLE_ROWS = 12
-_COMMENT = re.compile(r'^\s*"?(?:#|//|%).*| (?:#|//).*')
-_NUMBER = re.compile(r"[-+]?(?:(?:\d[\d.,]*|[.,]\d+)(?<!,)(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+_MISSING = r"nan|inf|infinity|#?n/a|na|#[a-z/0]+[!?]"  # with spreadsheets' errors: bad numbers, not names or comments
+_COMMENT = re.compile(rf'(?:^\s*"?| )(?!{_MISSING})(?:#|//).*|^\s*%.*', re.IGNORECASE)
+_NUMBER = re.compile(rf"[-+]?(?:(?:\d[\d.,]*|[.,]\d+)(?<!,)(?:e[-+]?\d+)?|{_MISSING})", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})?")
 _UNITS = re.compile(r"\s*[(\[].*?[)\]]")
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -50,7 +51,8 @@ def split(line: str, delimiter: str) -> list[str]:
 def find_layout(lines: list[str]) -> Layout:
     """The layout of the typical row, so that a bad first row is found out like any other."""
     sample = list(islice(filter(_may_be_row, lines), _SAMPLE_ROWS))
-    delimiter = max(_DELIMITERS, key=lambda delimiter: _fitness(_rows(sample, delimiter)))
+    present = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in sample)] or [" "]
+    delimiter = max(present, key=lambda delimiter: _fitness(_rows(sample, delimiter)))
     rows = _rows(sample, delimiter)
     if not rows:
         raise ValueError("Found no points: no line near the top holds both an x and a y.")
