@@ -33,6 +33,7 @@ FORMS = {
     "pandas index": (pd.DataFrame(XY).to_csv(), XY),
     "other names": ("id,u,v\n1,1.5,-2.25\n2,30,4\n3,0.005,6.5\n", XY),
     "names, no header": ("a 1.5 -2.25\nb 30 4\nc 0.005 6.5\n", XY),
+    "typeset minus": ("1.5 −2.25\n30 4\n5e−3 6.5\n", XY),
     "one point": ("1 2\n", [[1, 2]]),
 }
 
@@ -60,6 +61,8 @@ def test_text_as_people_have_it(tmp_path, form):
         ("x,y\n\n1,2\n3,\n", "Line 4 has ''"),
         ("x,y,z\n1,2,3\n4,5\n6,7,8\n", "Line 3 has 2 values"),
         ("x y\n1 2\nnan 4\n", "Line 3 has 'nan'"),
+        ("x,y\n#DIV/0!,2\n3,4\n", "Line 2 has '#DIV/0!'"),
+        ("#N/A,#N/A\n3,4\n", "Line 1 has '#N/A'"),
         ("NaN NaN\n1 2\n", "Line 1 has 'NaN'"),
         ("1 2\n1e999 4\n", "Line 2 has '1e999'"),
         ("3\n1 2\n3 4\n", "Line 1 promises 3 points, but 2"),
