@@ -1,0 +1,51 @@
+"""Arrays in memory as images, labels and pairs."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skeletonnet.datasets.pairs import Pair, Sample, checked, report
+from skeletonnet.io.images import as_photo
+from skeletonnet.masks import as_mask
+
+
+def as_image(image: ArrayLike, photo: bool) -> np.ndarray:
+    """One image as the models take it: a uint8 photo (H, W, 3) or a bool mask (H, W)."""
+    return as_photo(np.asarray(image)) if photo else as_mask(without_channel(image))
+
+
+def as_sample(image: ArrayLike, label: ArrayLike, photo: bool) -> Sample:
+    """One image with its label, which keeps its values for a photo and is bool for a mask."""
+    label = without_channel(label)
+    if label.dtype.kind not in "biuf":
+        raise TypeError(f"a label must hold numbers, not {label.dtype}")
+    if not np.isfinite(label).all():
+        raise ValueError("the label holds NaN or infinite values")
+    if not photo:
+        label = label > 0 if not label.all() else as_mask(label)
+    return as_image(image, photo), label
+
+
+def array_pairs(images: Any, labels: Any, photo: bool) -> list[Pair]:
+    """Pair and check two stacks, or two lists of arrays of any sizes. Nothing is copied."""
+    if getattr(labels, "ndim", None) == 2:
+        raise ValueError(f"expected labels of shape (N, H, W) but got {labels.shape}; put a single pair in lists")
+    if len(images) != len(labels) or not len(images):
+        raise ValueError(f"expected as many labels as images, and at least one: got {len(labels)} and {len(images)}")
+    pairs, problems = [], []
+    for index, (image, label) in enumerate(zip(images, labels, strict=True)):
+        name = f"image {index}"
+        try:
+            pairs.append(checked(Pair(name, partial(as_sample, image, label, photo))))
+        except ValueError as error:
+            problems.append(f"{name}: {str(error).removeprefix(name + ': ')}")
+    report(problems, "the data")
+    return pairs
+
+
+def without_channel(array: ArrayLike) -> np.ndarray:
+    """Drop the last axis of an (H, W, 1) array, and leave any other as it is."""
+    array = np.asarray(array)
+    return array[..., 0] if array.ndim == 3 and array.shape[-1] == 1 else array

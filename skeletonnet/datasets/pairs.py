@@ -1,0 +1,157 @@
+"""Images paired with their skeleton labels, and the folders that hold them."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from skeletonnet.io.images import IMAGE_SUFFIXES, read_mask, read_skeleton
+
+Sample = tuple[np.ndarray, np.ndarray]
+
+IMAGE_FOLDERS = ("shapes", "masks", "images", "img_train_shape")
+LABEL_FOLDERS = ("skeletons", "labels", "img_train2")
+VALIDATION_FOLDERS = ("val", "valid", "validation")
+VALIDATION_SHARE = 0.125
+PROBLEMS_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Pair:
+    """An image and its label, read only when they are needed.
+
+    Attributes
+    ----------
+    name : str
+    load : callable
+        Gives ``(image, label)``, the same on every call. The image is a bool mask (H, W) or a uint8 photo
+        (H, W, 3). The label (H, W) is 0 off the skeleton, and True or the local scale on it.
+    sample : callable, optional
+        Gives a random variant from a `numpy.random.Generator`. Training calls it in place of `load`.
+    digest : str, optional
+        Stands for the contents, so that a run notices when its data has changed.
+    """
+
+    name: str
+    load: Callable[[], Sample]
+    sample: Callable[[np.random.Generator], Sample] | None = None
+    digest: str = ""
+
+
+class Splits(NamedTuple):
+    """The pairs to learn from, and those on which the best model is chosen."""
+
+    train: Sequence[Pair]
+    val: Sequence[Pair]
+
+
+def find_splits(folder: str | PathLike[str]) -> Splits:
+    """Find the training and validation pairs in a folder of masks and skeletons.
+
+    The folder holds what `find_pairs` takes, either directly or in ``train/`` and perhaps ``val/``. Without
+    ``val/``, an eighth of the pairs is split off. ``test/`` is never read.
+    """
+    folder = Path(folder)
+    train = find_pairs(folder / "train" if (folder / "train").is_dir() else folder)
+    val = _subfolder(folder, VALIDATION_FOLDERS)
+    return Splits(train, find_pairs(val)) if val else split_off(train)
+
+
+def find_pairs(folder: str | PathLike[str]) -> list[Pair]:
+    """Pair the masks in a folder with the skeletons of the same names, and check them all.
+
+    Masks lie in ``shapes/``, ``masks/``, ``images/`` or ``img_train_shape/``; skeletons in ``skeletons/``,
+    ``labels/`` or ``img_train2/``.
+
+    Raises
+    ------
+    ValueError
+        Names the files that are unpaired, unreadable, or of another size than their partner.
+    """
+    folder = Path(folder)
+    if not folder.is_dir():
+        raise FileNotFoundError(f"{folder} is not a folder")
+    image_folder, label_folder = _subfolder(folder, IMAGE_FOLDERS), _subfolder(folder, LABEL_FOLDERS)
+    if not image_folder or not label_folder:
+        raise ValueError(
+            f"{folder} needs a folder of masks ({', '.join(IMAGE_FOLDERS)}) "
+            f"and a folder of skeletons ({', '.join(LABEL_FOLDERS)})"
+        )
+    images, labels = _files_by_name(image_folder), _files_by_name(label_folder)
+    pairs, problems = [], []
+    for name in sorted(images.keys() | labels.keys()):
+        try:
+            pairs.append(_file_pair(name, images[name], labels[name]))
+        except (ValueError, OSError) as error:
+            problems.append(str(error))
+    report(problems, str(folder))
+    if not pairs:
+        raise ValueError(f"{image_folder} holds no images")
+    return pairs
+
+
+def split_off(pairs: Sequence[Pair], share: float = VALIDATION_SHARE) -> Splits:
+    """Set a share of the pairs aside for validation, chosen by name and so the same on every machine."""
+    if len(pairs) < 2:
+        raise ValueError(f"training needs at least two pairs, one of them for validation, but got {len(pairs)}")
+    ranked = sorted(range(len(pairs)), key=lambda index: hashlib.sha256(pairs[index].name.encode()).digest())
+    count = max(1, round(share * len(pairs)))
+    return Splits([pairs[i] for i in sorted(ranked[count:])], [pairs[i] for i in sorted(ranked[:count])])
+
+
+def checked(pair: Pair) -> Pair:
+    """Load a pair once to see that its halves belong together, and return it with its digest."""
+    image, label = pair.load()
+    check_match(pair.name, image, label)
+    return replace(pair, digest=hashlib.sha256(image.tobytes() + label.tobytes()).hexdigest())
+
+
+def check_match(name: str, image: np.ndarray, label: np.ndarray) -> None:
+    """Raise a `ValueError` if the label cannot be that of the image."""
+    if image.shape[:2] != label.shape:
+        raise ValueError(f"{name}: the image has shape {image.shape[:2]} but its label has {label.shape}")
+    if image.dtype == bool and np.count_nonzero(label) > 2 * np.count_nonzero(image):
+        raise ValueError(f"{name}: the skeleton has far more pixels than its mask; are the two swapped?")
+
+
+def report(problems: Sequence[str], source: str) -> None:
+    """Raise one `ValueError` that lists the problems, if there are any."""
+    if problems:
+        lines = [f"{source} has {len(problems)} unusable pair(s):", *problems[:PROBLEMS_SHOWN]]
+        if len(problems) > PROBLEMS_SHOWN:
+            lines.append(f"and {len(problems) - PROBLEMS_SHOWN} more")
+        raise ValueError("\n  ".join(lines))
+
+
+def _file_pair(name: str, images: list[Path], labels: list[Path]) -> Pair:
+    if not labels:
+        raise ValueError(f"{images[0]} has no skeleton")
+    if not images:
+        raise ValueError(f"{labels[0]} has no mask")
+    for files in (images, labels):
+        if len(files) > 1:
+            raise ValueError(f"{files[0]} and {files[1]} have the same name")
+    return checked(Pair(name, partial(_read, images[0], labels[0])))
+
+
+def _read(image: Path, label: Path) -> Sample:
+    return read_mask(image), read_skeleton(label) > 0
+
+
+def _subfolder(folder: Path, names: Iterable[str]) -> Path | None:
+    return next((folder / name for name in names if (folder / name).is_dir()), None)
+
+
+def _files_by_name(folder: Path) -> dict[str, list[Path]]:
+    files = defaultdict(list)
+    for path in sorted(folder.rglob("*")):
+        relative = path.relative_to(folder)
+        if path.suffix.lower() in IMAGE_SUFFIXES and not any(part.startswith(".") for part in relative.parts):
+            files[relative.with_suffix("").as_posix()].append(path)
+    return files

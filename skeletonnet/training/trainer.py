@@ -1,0 +1,132 @@
+"""`skeletonnet.train`."""
+
+from contextlib import nullcontext
+from os import PathLike, fspath
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from skeletonnet import models
+from skeletonnet.datasets.arrays import array_pairs
+from skeletonnet.datasets.pairs import Splits, find_splits, split_off
+from skeletonnet.models.base import SkeletonModel
+from skeletonnet.training.devices import Devices
+from skeletonnet.training.loop import Loop
+from skeletonnet.training.recipe import Recipe, RecipeLike, load_recipe
+from skeletonnet.training.run import Run
+from skeletonnet.training.settings import describe, differences
+
+
+def train(
+    model: SkeletonModel | str | PathLike[str] | None,
+    data: Any,
+    out: str | PathLike[str] = "runs/skeletonnet",
+    *,
+    recipe: RecipeLike = None,
+    strategy: tf.distribute.Strategy | None = None,
+    verbose: bool = True,
+    **overrides: Any,
+) -> Run:
+    """Train a model in a run folder. The same call resumes a run that was stopped or killed.
+
+    Parameters
+    ----------
+    model : SkeletonModel, str, path or None
+        A model, which ends up with the best weights and threshold; a preset, file or run folder to fine-tune; or
+        None for a new model as the recipe describes it.
+    data : path, Splits or (images, labels)
+        A validation part is split off if there is none.
+    out : path
+        The run folder.
+    recipe : str, path, mapping or Recipe, optional
+        The name of a shipped recipe, or a TOML file.
+    strategy : tf.distribute.Strategy, optional
+        By default, the cluster in ``TF_CONFIG``, or else all local GPUs.
+    **overrides
+        Fields of `Recipe`, such as ``epochs=3``.
+
+    Returns
+    -------
+    Run
+
+    Raises
+    ------
+    ValueError
+        If the data is unusable, or `out` holds a run with other settings.
+    """
+    if keras.backend.backend() != "tensorflow":
+        raise ValueError(f"train needs Keras's TensorFlow backend; on {keras.backend.backend()}, use model.fit")
+    recipe = load_recipe(recipe, **overrides)
+    devices = Devices(strategy)
+    start = fspath(model) if isinstance(model, str | PathLike) else None
+    model = _as_model(model, recipe)
+    fine_tuning = bool(start or model.preset or model.optimizer.iterations.numpy())
+    splits = _as_splits(data, model, recipe)
+    settings = describe(model, start, splits, recipe)
+    run = Run(out)
+    with run.lock() if devices.is_chief else nullcontext():
+        if changed := list(differences(run.stored_settings(), settings)):
+            raise ValueError(
+                f"{run.folder} holds a run with other settings: {'; '.join(changed)}. "
+                "Repeat its settings to resume it, or choose another folder"
+            )
+        if devices.is_chief:
+            run.clear_leftovers()
+        _compile(model, recipe)
+        loop = Loop(model, splits, recipe, run, settings, devices, verbose)
+        try:
+            loop.finish(fine_tuning)
+        except KeyboardInterrupt:
+            _keep_best(model, run, devices)
+            raise
+        _keep_best(model, run, devices)
+    return run
+
+
+def _as_model(model: Any, recipe: Recipe) -> SkeletonModel:
+    keras.utils.set_random_seed(recipe.seed)
+    if model is None:
+        if not hasattr(models, recipe.model):
+            raise ValueError(f"the recipe's model {recipe.model!r} is not in skeletonnet.models")
+        model = getattr(models, recipe.model)(**recipe.arguments)
+    elif isinstance(model, str | PathLike):
+        model = models.load_model(model)
+    if not isinstance(model, SkeletonModel):
+        raise TypeError(f"expected a SkeletonNetV2, a ProMask, a preset's name or a path, not {type(model).__name__}")
+    return model
+
+
+def _as_splits(data: Any, model: SkeletonModel, recipe: Recipe) -> Splits:
+    if isinstance(data, Splits):
+        splits = data if len(data.val) else split_off(data.train)
+    elif isinstance(data, str | PathLike):
+        if recipe.data == "points":
+            raise ValueError("to train on point clouds, pass pointcloud.pairs.find(folder) as the data")
+        splits = find_splits(data)
+    elif isinstance(data, tuple | list) and len(data) == 2:
+        splits = split_off(array_pairs(data[0], data[1], model.takes_photos))
+    else:
+        raise TypeError(f"data must be a folder, Splits or (images, labels), not {type(data).__name__}")
+    if not len(splits.train):
+        raise ValueError("there are no pairs to train on")
+    return splits
+
+
+def _compile(model: SkeletonModel, recipe: Recipe) -> None:
+    """Give the model a fresh optimizer from the recipe. Its losses and metrics stay."""
+    optimizer = keras.optimizers.Adam(
+        recipe.learning_rate or float(model.optimizer.learning_rate),
+        weight_decay=recipe.weight_decay or None,
+        global_clipnorm=recipe.clip_norm,
+    )
+    model.compile_from_config(model.get_compile_config() | {"optimizer": keras.optimizers.serialize(optimizer)})
+
+
+def _keep_best(model: SkeletonModel, run: Run, devices: Devices) -> None:
+    if devices.is_chief and run.best.exists():
+        best = keras.saving.load_model(run.best, custom_objects={type(model).__name__: type(model)})
+        model.set_weights(best.get_weights())
+        model.threshold = best.threshold
+        if not run.exported.exists():
+            model.export_for_prediction(run.folder)
