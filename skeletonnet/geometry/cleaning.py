@@ -1,0 +1,90 @@
+"""Small repairs to a framed mask or label image, made before its axis is taken."""
+
+import cv2
+import numpy as np
+
+from .compiled import compiled
+from .topology import SIMPLE, ring, ring_steps
+
+_SQUARE = np.ones((3, 3), np.uint8)
+_LONGEST_NOTCH = 6  # pixels; a longer slit is a gap between two fingers
+
+
+def close_notches(framed: np.ndarray) -> np.ndarray:
+    """The part of a 3×3 closing that is safe: small patches that change no component and no hole.
+
+    A notch of one pixel pushes the axis aside along the whole width of the shape.
+    """
+    return _fill_patches(framed, np.flatnonzero(_gaps(framed)), _LONGEST_NOTCH)
+
+
+def close_gaps(framed: np.ndarray) -> np.ndarray:
+    """A plain 3×3 closing. A gap between two labels stays open."""
+    closed = framed.copy()
+    rows, cols = np.nonzero(_gaps(framed))
+    around = np.stack([framed[rows + down, cols + across] for down in (-1, 0, 1) for across in (-1, 0, 1)])
+    label = around.max(axis=0)
+    closed[rows, cols] = label * ((around == label) | (around == 0)).all(axis=0)
+    return closed
+
+
+def fill_holes(framed: np.ndarray, largest: float) -> np.ndarray:
+    """Fill each hole of up to `largest` pixels that lies within one label."""
+    _, holes, stats, _ = cv2.connectedComponentsWithStats((framed == 0).view(np.uint8), connectivity=4)
+    small = stats[:, cv2.CC_STAT_AREA] <= largest
+    small[[0, holes[0, 0]]] = False  # the shape itself, and the outside
+    rows, cols = np.nonzero(small[holes])
+    hole = holes[rows, cols]
+    around = np.stack([framed[rows - 1, cols], framed[rows + 1, cols], framed[rows, cols - 1], framed[rows, cols + 1]])
+    label = np.zeros(len(small), framed.dtype)
+    np.maximum.at(label, hole, around.max(axis=0))
+    label[hole[((around != 0) & (around != label[hole])).any(axis=0)]] = 0
+    filled = framed.copy()
+    filled[rows, cols] = label[hole]
+    return filled
+
+
+def _gaps(framed: np.ndarray) -> np.ndarray:
+    """The pixels that a closing adds. None is on the frame."""
+    inside = (framed != 0).view(np.uint8)
+    closed = cv2.erode(cv2.dilate(inside, _SQUARE), _SQUARE, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
+    return closed > inside
+
+
+@compiled
+def _fill_patches(framed: np.ndarray, gaps: np.ndarray, longest: int) -> np.ndarray:
+    closed = framed.copy()
+    flat, width = closed.reshape(-1), closed.shape[1]
+    waiting = np.zeros(flat.size, np.bool_)
+    for pixel in gaps:
+        waiting[pixel] = True
+    patch = np.empty(len(gaps), np.int64)
+    for seed in gaps:
+        if not waiting[seed]:
+            continue
+        waiting[seed], patch[0], size, visited = False, seed, 1, 0
+        label, shared, left, right, bottom = 0, False, width, 0, 0
+        while visited < size:
+            row, col = divmod(patch[visited], width)
+            left, right, bottom = min(left, col), max(right, col), max(bottom, row)
+            for step in ring_steps(width):
+                pixel = patch[visited] + step
+                if waiting[pixel]:
+                    waiting[pixel], patch[size] = False, pixel
+                    size += 1
+                elif flat[pixel] != 0:
+                    shared |= label != 0 and flat[pixel] != label
+                    label = flat[pixel]
+            visited += 1
+        if max(right - left, bottom - seed // width) >= longest or shared:
+            continue
+        filled = 0
+        for attempt in range(size * size):
+            pixel = patch[attempt % size]
+            if flat[pixel] == 0 and SIMPLE[ring(flat, pixel, width, label)]:
+                flat[pixel] = label
+                filled += 1
+        if filled < size:
+            for member in range(size):
+                flat[patch[member]] = 0
+    return closed

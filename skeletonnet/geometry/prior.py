@@ -1,0 +1,140 @@
+"""The inputs of SkeletonNetV2's two forms, and its outputs as scores on the axis."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from . import canvas
+from .axis import Axis
+from .features import FEATURES, Features
+from .raster import edge_pixels, node_pixels
+from .selection import candidates, geometric_scores, is_stroke
+
+Arrays = dict[str, np.ndarray]
+Run = Callable[[Arrays], Arrays]  # a network: a batch of inputs to a batch of outputs
+
+TIE_KINDS = 4093
+STRIDE = 16  # the paper's form halves its input four times
+_BATCH_SITES, _BATCH_OBJECTS = 16_384, 64
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A score for each node, and where to draw it."""
+
+    scores: np.ndarray
+    points: np.ndarray
+
+    def picture(self, axis: Axis, shape: tuple[int, ...]) -> np.ndarray:
+        """The scores as a float32 map of the framed `shape`, without its frame; zero off the axis."""
+        nodes = np.flatnonzero(self.scores > 0)
+        edges = axis.edges(self.scores > 0)
+        pixels, owners = edge_pixels(self.points, edges, shape[1])
+        picture = np.zeros(shape, np.float32)
+        np.maximum.at(picture.ravel(), pixels, self.scores[edges[owners, 0]].astype(np.float32))
+        np.maximum.at(picture.ravel(), node_pixels(self.points[nodes], shape[1]), self.scores[nodes].astype(np.float32))
+        return picture[1:-1, 1:-1]
+
+
+class Sites:
+    """The questions put to the slim form, object by object.
+
+    Most ask whether a node belongs to the skeleton. The rest are *ties*: where a node lies exactly between two
+    pixels, both are equally central, and the network says which its training labels would take.
+    """
+
+    def __init__(self, axis: Axis) -> None:
+        self.axis, self.features = axis, Features(axis)
+        open_nodes = candidates(axis)
+        # A stroke with no side branch is followed to its ends whatever its scores.
+        undecided = ~is_stroke(axis) | axis.per_object(np.logical_or, open_nodes & ~axis.continues)
+        self.fallback = geometric_scores(axis)
+        ties = (axis.discs.points % 1 == 0.5) & (self.fallback > 0)[:, None]
+        asked = np.column_stack([open_nodes, ties]) & axis.per_node(undecided)[:, None]
+        self.nodes, question = np.nonzero(asked)
+        self.coordinate = question - 1  # of a tie; -1 for the others
+        self.starts = np.searchsorted(self.nodes, axis.starts)
+
+    def objects(self) -> np.ndarray:
+        """The objects that have sites."""
+        return np.flatnonzero(np.diff(self.starts))
+
+    def inputs(self, index: int, pose: np.ndarray = canvas.UPRIGHT) -> Iterator[tuple[slice, Arrays]]:
+        """One object's sites and their inputs, in parts of bounded size."""
+        first, last = self.axis.starts[index : index + 2]
+        discs, own = self.axis.discs, slice(first, last)
+        picture, cells = canvas.paint(discs.points[own], discs.radii[own], discs.areas[own], self.fallback[own], pose)
+        for start in range(self.starts[index], self.starts[index + 1], _BATCH_SITES):
+            part = slice(start, min(start + _BATCH_SITES, self.starts[index + 1]))
+            nodes, coordinate = self.nodes[part], self.coordinate[part]
+            kind = (np.rint(16 * discs.radii[nodes] ** 2) * 2 + coordinate) % TIE_KINDS + 1
+            sites = np.column_stack([cells[nodes - first], kind * (coordinate >= 0)]).astype(np.float32)
+            yield part, {"canvas": picture, "sites": sites}
+
+    def ask(self, run: Run) -> dict[str, Verdict]:
+        """Each of the network's outputs, as a verdict on the whole axis."""
+        answers: Arrays = {"fused": np.empty(len(self.nodes), np.float32)}
+        for rows, inputs in self._batches():
+            for name, output in run(inputs).items():
+                answers.setdefault(name, np.empty_like(answers["fused"]))[rows[rows >= 0]] = output[rows >= 0, 0]
+        return {name: self._verdict(answer) for name, answer in answers.items()}
+
+    def _batches(self) -> Iterator[tuple[np.ndarray, Arrays]]:
+        batch: list[tuple[slice, Arrays]] = []
+        objects = self.objects()
+        for index in objects[np.argsort(-np.diff(self.starts)[objects], kind="stable")]:  # like with like
+            for part in self.inputs(index):
+                batch.append(part)
+                longest = max(len(batch[0][1]["sites"]), len(part[1]["sites"]))
+                if len(batch) == _BATCH_OBJECTS or longest * (len(batch) + 1) > _BATCH_SITES:
+                    yield self._stack(batch)
+                    batch = []
+        if batch:
+            yield self._stack(batch)
+
+    def _stack(self, batch: list[tuple[slice, Arrays]]) -> tuple[np.ndarray, Arrays]:
+        rows = np.full((len(batch), max(part.stop - part.start for part, _ in batch)), -1)
+        for row, (part, _) in zip(rows, batch, strict=True):
+            row[: part.stop - part.start] = np.arange(part.start, part.stop)
+        sites, prior = np.zeros((*rows.shape, 2), np.float32), np.zeros((*rows.shape, FEATURES), np.float32)
+        sites[rows >= 0] = np.concatenate([inputs["sites"] for _, inputs in batch])
+        prior[rows >= 0] = self.features(self.nodes[rows[rows >= 0]])
+        return rows, {"canvas": np.stack([inputs["canvas"] for _, inputs in batch]), "sites": sites, "prior": prior}
+
+    def _verdict(self, answers: np.ndarray) -> Verdict:
+        scores, decided = self.fallback.copy(), self.coordinate < 0
+        scores[self.nodes[decided]] = answers[decided]
+        return Verdict(scores, self.break_ties(answers > 0.5))
+
+    def break_ties(self, lower: np.ndarray) -> np.ndarray:
+        """The nodes' positions, nudged so that each tie for which `lower` holds rounds down."""
+        points, moved = self.axis.discs.points.copy(), lower & (self.coordinate >= 0)
+        points[self.nodes[moved], self.coordinate[moved]] -= 1e-6
+        return points
+
+
+def paper_inputs(mask: np.ndarray) -> Arrays:
+    """The mask and its plain distance-based medial axis, padded to a multiple of `STRIDE`."""
+    from skimage.morphology import medial_axis  # slow to import, and the slim form has no use for it
+
+    padded = np.pad(mask, [(0, -side % STRIDE) for side in mask.shape])
+    planes = {"image": padded, "prior": medial_axis(padded, rng=0)}
+    return {name: plane[..., None].astype(np.float32) for name, plane in planes.items()}
+
+
+def paper_maps(mask: np.ndarray, run: Run) -> Arrays:
+    """The paper form's outputs for one mask."""
+    outputs = run({name: plane[None] for name, plane in paper_inputs(mask).items()})
+    return {name: output[0, : mask.shape[0], : mask.shape[1], 0] for name, output in outputs.items()}
+
+
+def judge(axis: Axis, framed: np.ndarray, form: str, run: Run) -> Verdict:
+    """What a network of either form thinks of the axis of `framed`."""
+    if form == "slim":
+        return Sites(axis).ask(run)["fused"]
+    # The paper's form draws its own line, which may lie a pixel beside the axis.
+    nearby = cv2.dilate(np.pad(paper_maps(framed[1:-1, 1:-1] != 0, run)["fused"], 1), np.ones((3, 3), np.uint8))
+    scores = nearby.ravel()[node_pixels(axis.discs.points, framed.shape[1])] * candidates(axis)
+    return Verdict(np.where(axis.parent < 0, 1.0, scores), axis.discs.points)
