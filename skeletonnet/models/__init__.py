@@ -1,1 +1,5 @@
-"""The two networks."""
+"""The two networks. Keras loads when one of these names is first used."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,71 @@
+"""Whatever a caller passes as `model`, as something that scores an axis."""
+
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Protocol
+
+from skeletonnet import models, presets
+from skeletonnet.geometry.prior import Arrays
+
+
+class Network(Protocol):
+    """A SkeletonNetV2, in Keras or exported."""
+
+    form: str
+    threshold: float
+
+    def run(self, inputs: Arrays) -> Arrays: ...
+
+
+Model = Network | str | PathLike[str] | None
+
+
+class OnnxNetwork:
+    """An exported SkeletonNetV2. It uses one thread a call, and several threads may call it at once."""
+
+    def __init__(self, path: Path) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        try:
+            # From bytes, so that the file cannot name other files to read.
+            self.session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise ValueError(f"{path} is damaged or is not an ONNX model: {error}") from None
+        metadata = self.session.get_modelmeta().custom_metadata_map
+        if metadata.get("skeletonnet") != presets.ONNX_FORMAT:
+            raise ValueError(f"{path} was not written by this version's `skeletonnet export`.")
+        self.form, self.threshold = metadata["form"], float(metadata["threshold"])
+        self.outputs = [output.name for output in self.session.get_outputs()]
+
+    def run(self, inputs: Arrays) -> Arrays:
+        return dict(zip(self.outputs, self.session.run(self.outputs, inputs), strict=True))
+
+
+def resolve(model: Model) -> Network | None:
+    """The network for a model, a preset's name, a ``.keras`` or ``.onnx`` file, or a run folder."""
+    if isinstance(model, str | PathLike):
+        path = presets.locate(model)
+        exported = path.with_suffix(".onnx")
+        # A preset or a run keeps an export of its own beside it; beside a user's file it could be anything.
+        if path != Path(model) and exported.is_file():
+            path = exported
+        stat = path.stat()
+        model = _open(path.absolute(), stat.st_mtime_ns, stat.st_size)
+    if model is None or all(hasattr(model, name) for name in ("form", "threshold", "run")):
+        return model
+    raise TypeError(
+        f"Masks and point clouds need a SkeletonNetV2, a preset's name, a path or None, not {type(model).__name__}. "
+        "For a photo model, use `skeletonnet.detect` (`--photo` on the command line)."
+    )
+
+
+@lru_cache(maxsize=8)
+def _open(path: Path, *version: int) -> Network:
+    if path.suffix.lower() == ".onnx":
+        return OnnxNetwork(path)
+    if path.suffix.lower() != ".keras":
+        raise ValueError(f"{path} is neither a .keras nor an .onnx file.")
+    return models.load_model(path)

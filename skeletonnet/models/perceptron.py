@@ -1,0 +1,25 @@
+"""The pointwise layers of SkeletonNetV2's outputs."""
+
+from typing import Any
+
+import keras
+
+
+class Perceptron(keras.layers.Layer):
+    """Dense layers on the last axis: 1×1 convolutions, for pixels and for lists of nodes alike.
+
+    The last layer is linear, and its kernel starts as `last`.
+    """
+
+    def __init__(self, channels: int, *widths: int, last: str = "he_normal") -> None:
+        super().__init__()
+        self.stack = [keras.layers.Dense(width, "relu", kernel_initializer="he_normal") for width in widths[:-1]]
+        self.stack.append(keras.layers.Dense(widths[-1], kernel_initializer=last))
+        for layer, inputs in zip(self.stack, (channels, *widths), strict=False):
+            layer.build((None, inputs))
+        self.built = True
+
+    def call(self, features: Any) -> Any:
+        for layer in self.stack:
+            features = layer(features)
+        return features
