@@ -1,5 +1,6 @@
 """From edges of the axis to pixels."""
 
+import cv2
 import numpy as np
 
 from .compiled import compiled, inlined
@@ -45,8 +46,25 @@ def draw(points: np.ndarray, edges: np.ndarray, nodes: np.ndarray, framed: np.nd
     held[edge_pixels(points, edges, framed.shape[1])[0]] = _LINE
     at = node_pixels(points[nodes], framed.shape[1])
     held[at] = _LINE
-    held[at[degree <= 1]] = _TIP
-    return _wear_down(framed, held)
+    return _wear_down(framed, held, at[degree <= 1])
+
+
+def corridor(points: np.ndarray, edges: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The pixels of a framed image that lie on or beside a graph."""
+    near = np.zeros(shape, np.uint8)
+    near.ravel()[edge_pixels(points, edges, shape[1])[0]] = near.ravel()[node_pixels(points, shape[1])] = 1
+    return cv2.dilate(near, np.ones((3, 3), np.uint8)).view(bool)
+
+
+@compiled
+def fill_discs(image: np.ndarray, points: np.ndarray, radii: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Give each pixel of an unframed image whose centre lies in a disc that disc's label."""
+    for disc in range(len(points)):
+        row, col, radius = points[disc, 0], points[disc, 1], max(radii[disc], 0.71)
+        for y in range(max(0, int(np.ceil(row - radius))), min(len(image), int(row + radius) + 1)):
+            half = np.sqrt(max(radius**2 - (y - row) ** 2, 0))
+            image[y, max(0, int(np.ceil(col - half))) : int(np.floor(col + half)) + 1] = labels[disc]
+    return image
 
 
 def node_pixels(points: np.ndarray, width: int) -> np.ndarray:
@@ -56,15 +74,24 @@ def node_pixels(points: np.ndarray, width: int) -> np.ndarray:
 
 
 @inlined
-def _can_go(flat: np.ndarray, held: np.ndarray, pixel: int, width: int, stage: int) -> bool:
-    around = ring(flat, pixel, width, flat[pixel])
-    return SIMPLE[around] and not (stage == _TIP and held[pixel] & _TIP and around & (around - 1) == 0)
+def _nearest_inside(flat: np.ndarray, pixel: int, width: int) -> int:
+    """A tip may round to a pixel beside the shape; without a pixel to hold, its whole line would wear away."""
+    best, nearest = pixel, np.inf
+    if flat[pixel] == 0:
+        for down in range(-2, 3):
+            for across in range(-2, 3):
+                other = pixel + down * width + across
+                if 0 <= other < flat.size and flat[other] != 0 and down * down + across * across < nearest:
+                    best, nearest = other, down * down + across * across
+    return best
 
 
 @compiled
-def _wear_down(framed: np.ndarray, held: np.ndarray) -> np.ndarray:
+def _wear_down(framed: np.ndarray, held: np.ndarray, tips: np.ndarray) -> np.ndarray:
     worn = framed.copy()
     flat, width = worn.reshape(-1), worn.shape[1]
+    for tip in tips:
+        held[_nearest_inside(flat, tip, width)] = _TIP
     capacity = 1
     for pixel in range(flat.size):
         capacity += flat[pixel] != 0
@@ -85,7 +112,8 @@ def _wear_down(framed: np.ndarray, held: np.ndarray) -> np.ndarray:
             pixel = queue[head]
             head = head + 1 if head + 1 < capacity else 0
             held[pixel] &= _QUEUED - 1
-            if not _can_go(flat, held, pixel, width, stage):
+            around = ring(flat, pixel, width, flat[pixel])
+            if not SIMPLE[around] or (stage == _TIP and around & (around - 1) == 0):  # an end has one neighbour
                 continue
             label, flat[pixel] = flat[pixel], 0
             for step in ring_steps(width):

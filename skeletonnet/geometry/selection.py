@@ -34,7 +34,7 @@ def select(axis: Axis, scores: np.ndarray, threshold: float = 0.5, detail: float
     """Which nodes to keep. More `detail` never drops a node."""
     radii = axis.discs.radii
     # A limb four times longer than its radius is real, however small beside the rest of its object.
-    slender = _with_ancestors(axis.parent, (axis.reach > 8) & (axis.reach > 4 * radii))
+    slender = with_ancestors(axis.parent, (axis.reach > 8) & (axis.reach > 4 * radii))
     scores = np.where(slender, np.maximum(scores, 0.9), scores)
     odds = np.exp(_DETAIL_RANGE * (detail - 0.5))
     scores = scores * odds / (scores * odds + 1 - scores)
@@ -62,7 +62,8 @@ def _subtree_worth(parent: np.ndarray, worth: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _with_ancestors(parent: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+def with_ancestors(parent: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Add to `chosen`, in place, every node between a chosen one and its core."""
     for node in range(len(parent)):
         if chosen[node] and parent[node] >= 0:
             chosen[parent[node]] = True

@@ -1,0 +1,37 @@
+"""Shapes that continue past the frame."""
+
+import numpy as np
+
+from .axis import Axis
+from .prior import Verdict
+from .selection import with_ancestors
+from .voronoi import frame
+
+_WIDEST_MARGIN = 1024
+
+
+def continue_outwards(framed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Repeat each side outwards, far enough that the new ends' forks stay outside. Also gives the (top, left) added."""
+    image = framed[1:-1, 1:-1]
+    if not image.size:
+        return framed, np.zeros(2, int)
+    margins = np.reshape([_margin(side) for side in (image[0], image[-1], image[:, 0], image[:, -1])], (2, 2))
+    wider = np.pad(image, margins, mode="edge")
+    return frame(wider.view(bool) if wider.dtype == np.uint8 else wider), margins[:, 0]
+
+
+def cut_back(
+    axis: Axis, verdict: Verdict, kept: np.ndarray, margins: np.ndarray, shape: tuple[int, ...]
+) -> tuple[Verdict, np.ndarray]:
+    """Bring a choice made on the widened image back into the framed `shape`; its lines stop on the border."""
+    points = verdict.points - margins
+    clipped = np.clip(points, 0, np.array(shape) - 3)
+    inside = (np.abs(points - clipped) < 0.5).all(axis=1)
+    wanted = with_ancestors(axis.parent, kept & (inside | inside[axis.parent])) | (axis.parent < 0)
+    return Verdict(verdict.scores * (inside | wanted), clipped), wanted
+
+
+def _margin(side: np.ndarray) -> int:
+    starts = np.flatnonzero(np.diff(side, prepend=0, append=0))
+    runs = np.diff(starts)[side[starts[:-1]] != 0]
+    return min(int(runs.max()) + 8, _WIDEST_MARGIN) if len(runs) else 0

@@ -1,0 +1,128 @@
+"""From a mask or a label image to its skeleton."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skeletonnet.geometry import border, cleaning
+from skeletonnet.geometry.axis import Axis, medial_axis
+from skeletonnet.geometry.graph import graph_of_axis
+from skeletonnet.geometry.placement import Placement
+from skeletonnet.geometry.prior import Verdict, judge
+from skeletonnet.geometry.raster import draw
+from skeletonnet.geometry.selection import geometric_scores, select
+from skeletonnet.geometry.skeleton import Skeleton
+from skeletonnet.geometry.voronoi import frame
+from skeletonnet.inference.network import Model, resolve
+from skeletonnet.masks import as_labels, as_mask
+
+
+def skeletonize(
+    mask: ArrayLike,
+    *,
+    model: Model = "pixel",
+    labels: bool = False,
+    detail: float = 0.5,
+    close_gaps: bool = False,
+    fill_holes: float = 0,
+    open_border: bool = False,
+) -> np.ndarray:
+    """The centre line of a mask, as a boolean array of the same shape.
+
+    It lies inside the mask, has its components (8-connected) and holes, is one pixel wide but for crossings that
+    need more, and is the same on every run. The options are those of `extract`.
+
+    Examples
+    --------
+    >>> mask = np.zeros((5, 9), bool)
+    >>> mask[1:4, 1:8] = True
+    >>> skeletonize(mask).astype(int)[2]
+    array([0, 0, 1, 1, 1, 1, 1, 0, 0])
+    """
+    return _choose(mask, model, labels, detail, close_gaps, fill_holes, open_border).draw()[1:-1, 1:-1] != 0
+
+
+def extract(
+    mask: ArrayLike,
+    *,
+    model: Model = "pixel",
+    labels: bool = False,
+    detail: float = 0.5,
+    close_gaps: bool = False,
+    fill_holes: float = 0,
+    open_border: bool = False,
+    spacing: ArrayLike = 1.0,
+) -> Skeleton:
+    """The skeleton of a mask, to measure, edit and export.
+
+    Parameters
+    ----------
+    mask : (H, W) array_like
+        Booleans, greys or probabilities (see `skeletonnet.masks.as_mask`); with `labels`, ids on a background of 0.
+    model : SkeletonNetV2, str, path or None
+        A model, a preset's name, a ``.keras`` or ``.onnx`` file, a run folder, or None for geometry alone.
+    labels : bool
+        Give each id a skeleton of its own, even where objects touch.
+    detail : float
+        From 0, the main limbs only, to 1, a branch for every bump.
+    close_gaps : bool
+        Apply a plain 3×3 closing first, which may join objects and fill pinholes.
+    fill_holes : float
+        Fill holes of up to this many pixels first.
+    open_border : bool
+        Shapes that touch the frame continue past it, so their lines run straight out of the image.
+    spacing : float or (float, float)
+        The size of a pixel, as (row, column): the unit of lengths and widths.
+
+    Examples
+    --------
+    >>> rows, cols = np.mgrid[:64, :64] - 32
+    >>> ring = extract(abs(np.hypot(rows, cols) - 20) <= 5, spacing=0.5)
+    >>> [(branch.kind, round(branch.length)) for branch in ring.branches]
+    [('loop', 63)]
+    """
+    placement = Placement.from_spacing(spacing)
+    choice = _choose(mask, model, labels, detail, close_gaps, fill_holes, open_border)
+    graph = graph_of_axis(choice.axis, choice.kept, choice.verdict.points, choice.source)
+    score = choice.verdict.picture(choice.axis, choice.shape.shape)
+    return Skeleton(choice.draw(), graph, score=score, shape=choice.shape, placement=placement)
+
+
+@dataclass(frozen=True)
+class _Choice:
+    shape: np.ndarray  # framed: what the skeleton must lie in
+    source: np.ndarray  # framed: what the axis was taken from
+    axis: Axis
+    verdict: Verdict
+    kept: np.ndarray
+
+    def draw(self) -> np.ndarray:
+        return draw(self.verdict.points, self.axis.edges(self.kept), np.flatnonzero(self.kept), self.shape)
+
+
+def _choose(
+    mask: ArrayLike, model: Model, labels: bool, detail: float, close_gaps: bool, fill_holes: float, open_border: bool
+) -> _Choice:
+    if not 0 <= detail <= 1:
+        raise ValueError(f"detail runs from 0 to 1, not {detail!r}.")
+    if fill_holes is True or not fill_holes >= 0:
+        raise ValueError(f"fill_holes is the area of the largest hole to fill, in pixels, not {fill_holes!r}.")
+    shape, network = frame(as_labels(mask) if labels else as_mask(mask)), resolve(model)
+    if close_gaps:
+        shape = cleaning.close_gaps(shape)
+    if fill_holes:
+        shape = cleaning.fill_holes(shape, fill_holes)
+    source = shape if close_gaps else cleaning.close_notches(shape)
+    if open_border:
+        source, margins = border.continue_outwards(source)
+
+    axis = medial_axis(source)
+    if network is None:
+        verdict, threshold = Verdict(geometric_scores(axis), axis.discs.points), 0.5
+    else:
+        verdict, threshold = judge(axis, source, network.form, network.run), network.threshold
+    kept = select(axis, verdict.scores, threshold, detail)
+    if open_border:
+        verdict, kept = border.cut_back(axis, verdict, kept, margins, shape.shape)
+    return _Choice(shape, source, axis, verdict, kept)
