@@ -1,5 +1,6 @@
 """`skeletonnet train`."""
 
+import os
 import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     from skeletonnet.datasets.pairs import Splits
 
 SYNTHETIC_SHAPES = 200
+PRESET_DATA = {"pixel": "masks", "point": "points", "photo": "photos"}
 
 
 def train(
@@ -28,12 +30,18 @@ def train(
     seed: Annotated[int | None, typer.Option(min=0, help="The same seed gives the same run.")] = None,
 ) -> None:
     """Train a model. The same command resumes a run that was stopped. Options override the recipe."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     import skeletonnet
     from skeletonnet.training import load_recipe
 
-    options = {"epochs": epochs, "minutes": minutes, "batch_size": batch_size, "learning_rate": learning_rate}
-    kind = "photos" if photo or model == "photo" else "points" if model == "point" else None
-    options |= {"seed": seed, "data": kind}
+    options = {
+        "data": "photos" if photo else None if recipe else _kind_of(model),
+        "epochs": epochs,
+        "minutes": minutes,
+        "batch_size": batch_size,
+        "learning_rate": learning_rate,
+        "seed": seed,
+    }
     settings = load_recipe(
         recipe or ("finetune" if model else "photo" if photo else "pixel"),
         **{name: value for name, value in options.items() if value is not None},
@@ -50,6 +58,15 @@ def train(
     if run.best.exists():
         best = run.record["best"]
         typer.echo(f"Best: epoch {best['epoch']}, score {best['score']:.4f}. Use it with: --model {run.folder}")
+
+
+def _kind_of(model: str | None) -> str | None:
+    """The data that a preset or a run was trained on, where that is known."""
+    from skeletonnet.training import Run
+
+    if model and model not in PRESET_DATA and Path(model, "run.json").is_file():
+        return Run(model).record["settings"]["recipe"]["data"]
+    return PRESET_DATA.get(model or "")
 
 
 def _read(data: str, kind: str, seed: int) -> "Splits":

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
@@ -14,10 +14,12 @@ import numpy as np
 from skeletonnet.io.images import IMAGE_SUFFIXES, read_mask, read_skeleton
 
 Sample = tuple[np.ndarray, np.ndarray]
+Files = dict[str, list[Path]]
 
 IMAGE_FOLDERS = ("shapes", "masks", "images", "img_train_shape")
 LABEL_FOLDERS = ("skeletons", "labels", "img_train2")
 VALIDATION_FOLDERS = ("val", "valid", "validation")
+SUFFIXES = IMAGE_SUFFIXES
 VALIDATION_SHARE = 0.125
 PROBLEMS_SHOWN = 20
 
@@ -83,17 +85,31 @@ def find_pairs(folder: str | PathLike[str]) -> list[Pair]:
             f"{folder} needs a folder of masks ({', '.join(IMAGE_FOLDERS)}) "
             f"and a folder of skeletons ({', '.join(LABEL_FOLDERS)})"
         )
-    images, labels = _files_by_name(image_folder), _files_by_name(label_folder)
+    return pair_files(files_by_name(image_folder), files_by_name(label_folder), _read, folder)
+
+
+def pair_files(images: Files, labels: Files, read: Callable[[Path, Path], Sample], source: Path) -> list[Pair]:
+    """Pair files by name, load each pair once, and report all that are unusable."""
     pairs, problems = [], []
     for name in sorted(images.keys() | labels.keys()):
         try:
-            pairs.append(_file_pair(name, images[name], labels[name]))
+            pairs.append(checked(Pair(name, partial(read, *_partners(images.get(name, []), labels.get(name, []))))))
         except (ValueError, OSError) as error:
             problems.append(str(error))
-    report(problems, str(folder))
+    report(problems, str(source))
     if not pairs:
-        raise ValueError(f"{image_folder} holds no images")
+        raise ValueError(f"{source} holds no images")
     return pairs
+
+
+def files_by_name(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> Files:
+    """The files below a folder that are not hidden, by their path from it without the extension."""
+    files = defaultdict(list)
+    for path in sorted(folder.rglob("*")):
+        relative = path.relative_to(folder)
+        if path.suffix.lower() in suffixes and not any(part.startswith(".") for part in relative.parts):
+            files[relative.with_suffix("").as_posix()].append(path)
+    return files
 
 
 def split_off(pairs: Sequence[Pair], share: float = VALIDATION_SHARE) -> Splits:
@@ -129,15 +145,13 @@ def report(problems: Sequence[str], source: str) -> None:
         raise ValueError("\n  ".join(lines))
 
 
-def _file_pair(name: str, images: list[Path], labels: list[Path]) -> Pair:
-    if not labels:
-        raise ValueError(f"{images[0]} has no skeleton")
-    if not images:
-        raise ValueError(f"{labels[0]} has no mask")
+def _partners(images: Sequence[Path], labels: Sequence[Path]) -> tuple[Path, Path]:
+    if not images or not labels:
+        raise ValueError(f"{images[0]} has no skeleton" if images else f"{labels[0]} has no image")
     for files in (images, labels):
         if len(files) > 1:
             raise ValueError(f"{files[0]} and {files[1]} have the same name")
-    return checked(Pair(name, partial(_read, images[0], labels[0])))
+    return images[0], labels[0]
 
 
 def _read(image: Path, label: Path) -> Sample:
@@ -146,12 +160,3 @@ def _read(image: Path, label: Path) -> Sample:
 
 def _subfolder(folder: Path, names: Iterable[str]) -> Path | None:
     return next((folder / name for name in names if (folder / name).is_dir()), None)
-
-
-def _files_by_name(folder: Path) -> dict[str, list[Path]]:
-    files = defaultdict(list)
-    for path in sorted(folder.rglob("*")):
-        relative = path.relative_to(folder)
-        if path.suffix.lower() in IMAGE_SUFFIXES and not any(part.startswith(".") for part in relative.parts):
-            files[relative.with_suffix("").as_posix()].append(path)
-    return files

@@ -190,7 +190,7 @@ class SkeletonModel(keras.Model):
         return stream.dataset
 
     def _is_one_image(self, x: Any) -> bool:
-        shape = getattr(x, "shape", ())
+        shape = list(getattr(x, "shape", ()))
         return len(shape) == 2 or (self.takes_photos and len(shape) == 3 and shape[-1] in (3, 4))
 
     def _images(self, x: Any) -> Iterator[np.ndarray]:

@@ -72,7 +72,7 @@ class Stream:
                 errors.append(error)
                 raise
 
-        self._errors = errors
+        self.first, self._errors = first, errors
         self.dataset = tf.data.Dataset.from_generator(guarded, output_signature=open_spec(first)).prefetch(2)
 
     @contextmanager
@@ -95,5 +95,5 @@ def _stack(*arrays: np.ndarray) -> np.ndarray:
     shape = np.max([np.shape(array) for array in arrays], axis=0).astype(int)
     stacked = np.zeros((len(arrays), *shape), np.float32 if dtype == np.float64 else dtype)
     for index, array in enumerate(arrays):
-        stacked[(index, *map(slice, np.shape(array)))] = array
+        stacked[index, ...][tuple(slice(length) for length in np.shape(array))] = array
     return stacked

@@ -10,6 +10,7 @@ import keras
 import tensorflow as tf
 
 from skeletonnet.models.base import SkeletonModel
+from skeletonnet.models.batching import Example, open_spec
 
 
 @cache
@@ -63,14 +64,15 @@ class Devices:
         )
         return self.strategy.reduce("SUM", values, axis=None).numpy().tolist()
 
-    def train_function(self, replica: SkeletonModel, signature: Any) -> Callable[[Any], dict[str, Any]]:
+    def train_function(self, replica: SkeletonModel, example: Example) -> Callable[[Any], dict[str, Any]]:
         """A function that learns from one batch, shared among the devices, and returns the batch's losses."""
 
         def share(array: tf.Tensor) -> tf.Tensor:
             # A batch that does not divide goes whole to every device, which gives the same mean gradient.
             divides = tf.shape(array)[0] % self.count == 0
             index = tf.cast(tf.distribute.get_replica_context().replica_id_in_sync_group, tf.int32)
-            return array[tf.where(divides, index, 0) :: tf.where(divides, self.count, 1)]
+            rows = tf.range(tf.where(divides, index, 0), tf.shape(array)[0], tf.where(divides, self.count, 1))
+            return tf.gather(array, rows)
 
         def replica_step(batch: Any) -> dict[str, Any]:
             replica.reset_metrics()
@@ -82,4 +84,6 @@ class Devices:
             logs = self.strategy.run(replica_step, args=(batch,))
             return {name: self.strategy.reduce("MEAN", value, axis=None) for name, value in logs.items()}
 
-        return tf.function(step, input_signature=[signature], autograph=False)
+        # The first step makes the losses' variables, which a traced step cannot do on several devices.
+        self.strategy.run(replica.test_step, args=(keras.tree.map_structure(tf.constant, example),))
+        return tf.function(step, input_signature=[open_spec(example)], autograph=False)

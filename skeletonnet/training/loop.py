@@ -58,7 +58,7 @@ class Loop:
         self._started = time.monotonic() - progress.seconds
         training = Stream(self._batches)
         self._validation = Stream(lambda: self.model.batched(in_order(self.splits.val), recipe.batch_size))
-        self._step = self.devices.train_function(self.replica, training.dataset.element_spec[0])
+        self._step = self.devices.train_function(self.replica, training.first[0])
         if fine_tuning and progress.epoch == 0 and progress.best_epoch is None:
             self._say(f"Before training: score {self._validate()['score']:.4f}")
             self._commit()

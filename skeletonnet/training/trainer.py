@@ -1,13 +1,15 @@
 """`skeletonnet.train`."""
 
 from contextlib import nullcontext
-from os import PathLike, fspath
+from os import PathLike
+from os.path import normpath
 from typing import Any
 
 import keras
 import tensorflow as tf
 
 from skeletonnet import models
+from skeletonnet.datasets import photos
 from skeletonnet.datasets.arrays import array_pairs
 from skeletonnet.datasets.pairs import Splits, find_splits, split_off
 from skeletonnet.models.base import SkeletonModel
@@ -59,9 +61,10 @@ def train(
         raise ValueError(f"train needs Keras's TensorFlow backend; on {keras.backend.backend()}, use model.fit")
     recipe = load_recipe(recipe, **overrides)
     devices = Devices(strategy)
-    start = fspath(model) if isinstance(model, str | PathLike) else None
+    source = normpath(model) if isinstance(model, str | PathLike) else None
     model = _as_model(model, recipe)
-    fine_tuning = bool(start or model.preset or model.optimizer.iterations.numpy())
+    start = source or model.preset
+    fine_tuning = bool(start or model.optimizer.iterations.numpy())
     splits = _as_splits(data, model, recipe)
     settings = describe(model, start, splits, recipe)
     run = Run(out)
@@ -103,13 +106,16 @@ def _as_splits(data: Any, model: SkeletonModel, recipe: Recipe) -> Splits:
     elif isinstance(data, str | PathLike):
         if recipe.data == "points":
             raise ValueError("to train on point clouds, pass pointcloud.pairs.find(folder) as the data")
-        splits = find_splits(data)
+        splits = photos.find_splits(data) if model.takes_photos else find_splits(data)
     elif isinstance(data, tuple | list) and len(data) == 2:
         splits = split_off(array_pairs(data[0], data[1], model.takes_photos))
     else:
         raise TypeError(f"data must be a folder, Splits or (images, labels), not {type(data).__name__}")
     if not len(splits.train):
         raise ValueError("there are no pairs to train on")
+    if (splits.val[0].load()[0].ndim == 3) != model.takes_photos:
+        wanted, given = ("photos (--photo)", "masks") if model.takes_photos else ("masks", "photos")
+        raise ValueError(f"{type(model).__name__} learns from {wanted}, but the data was read as {given}")
     return splits
 
 

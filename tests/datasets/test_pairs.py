@@ -65,7 +65,7 @@ def test_every_problem_is_reported_at_once(tmp_path):
     (tmp_path / "shapes/broken.png").write_bytes(b"not a picture")
     with pytest.raises(ValueError, match="6 unusable") as error:
         find_pairs(tmp_path)
-    for part in ("lonely.png has no skeleton", "orphan.png has no mask", "(11, 20)", "twice.tif", "broken.png"):
+    for part in ("lonely.png has no skeleton", "orphan.png has no image", "(11, 20)", "twice.tif", "broken.png"):
         assert part in str(error.value)
 
 
