@@ -3,7 +3,6 @@
 import numpy as np
 
 from .axis import Axis
-from .prior import Verdict
 from .selection import with_ancestors
 from .voronoi import frame
 
@@ -20,15 +19,11 @@ def continue_outwards(framed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return frame(wider.view(bool) if wider.dtype == np.uint8 else wider), margins[:, 0]
 
 
-def cut_back(
-    axis: Axis, verdict: Verdict, kept: np.ndarray, margins: np.ndarray, shape: tuple[int, ...]
-) -> tuple[Verdict, np.ndarray]:
-    """Bring a choice made on the widened image back into the framed `shape`; its lines stop on the border."""
-    points = verdict.points - margins
+def cut_back(axis: Axis, points: np.ndarray, kept: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Bring the nodes kept in a widened image back into the framed `shape`: their lines stop on its border."""
     clipped = np.clip(points, 0, np.array(shape) - 3)
     inside = (np.abs(points - clipped) < 0.5).all(axis=1)
-    wanted = with_ancestors(axis.parent, kept & (inside | inside[axis.parent])) | (axis.parent < 0)
-    return Verdict(verdict.scores * (inside | wanted), clipped), wanted
+    return clipped, with_ancestors(axis.parent, kept & (inside | inside[axis.parent])) | (axis.parent < 0)
 
 
 def _margin(side: np.ndarray) -> int:

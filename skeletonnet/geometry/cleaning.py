@@ -7,7 +7,7 @@ from .compiled import compiled
 from .topology import SIMPLE, ring, ring_steps
 
 _SQUARE = np.ones((3, 3), np.uint8)
-_LONGEST_NOTCH = 6  # pixels; a longer slit is a gap between two fingers
+_LONGEST_NOTCH = 8  # pixels; a longer slit is a gap between two fingers
 
 
 def close_notches(framed: np.ndarray) -> np.ndarray:

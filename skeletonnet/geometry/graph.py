@@ -18,12 +18,6 @@ class Graph(NamedTuple):
     edges: np.ndarray
 
 
-def graph_of_axis(axis: Axis, kept: np.ndarray, points: np.ndarray, framed: np.ndarray) -> Graph:
-    """The `kept` part of the axis of `framed`, with its nodes at `points`."""
-    rank = np.cumsum(kept, dtype=np.int32) - 1
-    return Graph(points[kept], _true_radii(axis, kept, framed), axis.discs.labels[kept], rank[axis.edges(kept)])
-
-
 def graph_of_pixels(image: np.ndarray) -> Graph:
     """The pixels of a thin boolean image, joined to their neighbours without making false loops."""
     padded = np.pad(image, 1)
@@ -65,7 +59,7 @@ def graph_of_branches(branches: Sequence[Branch]) -> Graph:
     )
 
 
-def _true_radii(axis: Axis, kept: np.ndarray, framed: np.ndarray) -> np.ndarray:
+def true_radii(axis: Axis, kept: np.ndarray, framed: np.ndarray) -> np.ndarray:
     """The distance to the outline that the pixels stand for.
 
     A disc stops at the inner corners of a staircase, up to half a pixel short of the slope that it steps along.

@@ -28,14 +28,14 @@ class Verdict:
     points: np.ndarray
 
     def picture(self, axis: Axis, shape: tuple[int, ...]) -> np.ndarray:
-        """The scores as a float32 map of the framed `shape`, without its frame; zero off the axis."""
+        """The scores as a float32 map of the framed `shape`; zero off the axis."""
         nodes = np.flatnonzero(self.scores > 0)
         edges = axis.edges(self.scores > 0)
         pixels, owners = edge_pixels(self.points, edges, shape[1])
         picture = np.zeros(shape, np.float32)
         np.maximum.at(picture.ravel(), pixels, self.scores[edges[owners, 0]].astype(np.float32))
         np.maximum.at(picture.ravel(), node_pixels(self.points[nodes], shape[1]), self.scores[nodes].astype(np.float32))
-        return picture[1:-1, 1:-1]
+        return picture
 
 
 class Sites:

@@ -35,16 +35,16 @@ def edge_pixels(points: np.ndarray, edges: np.ndarray, width: int) -> tuple[np.n
     return pixels[:count], owners[:count]
 
 
-def draw(points: np.ndarray, edges: np.ndarray, nodes: np.ndarray, framed: np.ndarray) -> np.ndarray:
+def draw(points: np.ndarray, edges: np.ndarray, framed: np.ndarray) -> np.ndarray:
     """Draw a graph one pixel wide, inside `framed` and with its topology; the pixels keep their labels.
 
     Lines alone can touch, or clip a corner of the shape. So the shape is worn down to them instead, by steps
-    that cannot change its topology. Only the nodes listed in `nodes` are drawn.
+    that cannot change its topology.
     """
-    degree = np.bincount(edges.ravel(), minlength=len(points))[nodes]
+    degree = np.bincount(edges.ravel(), minlength=len(points))
     held = np.zeros(framed.size, np.uint8)
     held[edge_pixels(points, edges, framed.shape[1])[0]] = _LINE
-    at = node_pixels(points[nodes], framed.shape[1])
+    at = node_pixels(points, framed.shape[1])
     held[at] = _LINE
     return _wear_down(framed, held, at[degree <= 1])
 

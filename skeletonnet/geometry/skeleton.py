@@ -183,7 +183,7 @@ class Skeleton:
 
     def _edited(self, branches: list[Branch], within: np.ndarray) -> Self:
         graph = graph_of_branches(branches)
-        return self._with(raster.draw(graph.points, graph.edges, np.arange(len(graph.points)), within), graph)
+        return self._with(raster.draw(graph.points, graph.edges, within), graph)
 
     def _with(self, drawn: np.ndarray, graph: Graph) -> Self:
         edited = type(self)(drawn, graph, score=self.score, shape=self._shape, placement=self.placement)

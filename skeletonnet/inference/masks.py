@@ -1,17 +1,13 @@
 """From a mask or a label image to its skeleton."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skeletonnet.geometry import border, cleaning
-from skeletonnet.geometry.axis import Axis, medial_axis
-from skeletonnet.geometry.graph import graph_of_axis
+from skeletonnet.geometry import cleaning
 from skeletonnet.geometry.placement import Placement
 from skeletonnet.geometry.prior import Verdict, judge
-from skeletonnet.geometry.raster import draw
-from skeletonnet.geometry.selection import geometric_scores, select
+from skeletonnet.geometry.proposal import Proposal
+from skeletonnet.geometry.selection import geometric_scores
 from skeletonnet.geometry.skeleton import Skeleton
 from skeletonnet.geometry.voronoi import frame
 from skeletonnet.inference.network import Model, resolve
@@ -40,7 +36,8 @@ def skeletonize(
     >>> skeletonize(mask).astype(int)[2]
     array([0, 0, 1, 1, 1, 1, 1, 0, 0])
     """
-    return _choose(mask, model, labels, detail, close_gaps, fill_holes, open_border).draw()[1:-1, 1:-1] != 0
+    proposal, verdict, threshold = _judge(mask, model, labels, detail, close_gaps, fill_holes, open_border)
+    return proposal.draw(proposal.choose(verdict, threshold, detail))[1:-1, 1:-1] != 0
 
 
 def extract(
@@ -83,27 +80,15 @@ def extract(
     [('loop', 63)]
     """
     placement = Placement.from_spacing(spacing)
-    choice = _choose(mask, model, labels, detail, close_gaps, fill_holes, open_border)
-    graph = graph_of_axis(choice.axis, choice.kept, choice.verdict.points, choice.source)
-    score = choice.verdict.picture(choice.axis, choice.shape.shape)
-    return Skeleton(choice.draw(), graph, score=score, shape=choice.shape, placement=placement)
+    proposal, verdict, threshold = _judge(mask, model, labels, detail, close_gaps, fill_holes, open_border)
+    graph = proposal.choose(verdict, threshold, detail, measure=True)
+    score = proposal.picture(verdict)
+    return Skeleton(proposal.draw(graph), graph, score=score, shape=proposal.shape, placement=placement)
 
 
-@dataclass(frozen=True)
-class _Choice:
-    shape: np.ndarray  # framed: what the skeleton must lie in
-    source: np.ndarray  # framed: what the axis was taken from
-    axis: Axis
-    verdict: Verdict
-    kept: np.ndarray
-
-    def draw(self) -> np.ndarray:
-        return draw(self.verdict.points, self.axis.edges(self.kept), np.flatnonzero(self.kept), self.shape)
-
-
-def _choose(
+def _judge(
     mask: ArrayLike, model: Model, labels: bool, detail: float, close_gaps: bool, fill_holes: float, open_border: bool
-) -> _Choice:
+) -> tuple[Proposal, Verdict, float]:
     if not 0 <= detail <= 1:
         raise ValueError(f"detail runs from 0 to 1, not {detail!r}.")
     if fill_holes is True or not fill_holes >= 0:
@@ -113,16 +98,8 @@ def _choose(
         shape = cleaning.close_gaps(shape)
     if fill_holes:
         shape = cleaning.fill_holes(shape, fill_holes)
-    source = shape if close_gaps else cleaning.close_notches(shape)
-    if open_border:
-        source, margins = border.continue_outwards(source)
-
-    axis = medial_axis(source)
+    proposal = Proposal(shape, open_border=open_border)
+    axis = proposal.axis
     if network is None:
-        verdict, threshold = Verdict(geometric_scores(axis), axis.discs.points), 0.5
-    else:
-        verdict, threshold = judge(axis, source, network.form, network.run), network.threshold
-    kept = select(axis, verdict.scores, threshold, detail)
-    if open_border:
-        verdict, kept = border.cut_back(axis, verdict, kept, margins, shape.shape)
-    return _Choice(shape, source, axis, verdict, kept)
+        return proposal, Verdict(geometric_scores(axis), axis.discs.points), 0.5
+    return proposal, judge(axis, proposal.source, network.form, network.run), network.threshold

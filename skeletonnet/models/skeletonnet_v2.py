@@ -10,12 +10,9 @@ from keras import ops
 
 from skeletonnet.datasets.pairs import Pair
 from skeletonnet.geometry import canvas
-from skeletonnet.geometry.axis import medial_axis
-from skeletonnet.geometry.cleaning import close_notches
 from skeletonnet.geometry.features import FEATURES
 from skeletonnet.geometry.prior import TIE_KINDS, Arrays, Sites, judge, paper_inputs, paper_maps
-from skeletonnet.geometry.raster import draw
-from skeletonnet.geometry.selection import select
+from skeletonnet.geometry.proposal import Proposal
 from skeletonnet.geometry.targets import site_targets
 from skeletonnet.geometry.voronoi import frame
 from skeletonnet.losses import DiceBCE
@@ -115,7 +112,7 @@ class SkeletonNetV2(SkeletonModel):
             target = np.zeros_like(inputs["image"])
             target[: label.shape[0], : label.shape[1], 0] = label != 0
             return [(inputs, target)]
-        sites = Sites(medial_axis(close_notches(frame(image))))
+        sites = Sites(Proposal(frame(image)).axis)
         if not len(sites.nodes):
             return []
         targets, counts = site_targets(sites, label), np.diff(sites.starts)
@@ -131,22 +128,19 @@ class SkeletonNetV2(SkeletonModel):
     def maps(self, image: np.ndarray) -> Arrays:
         if self.form == "paper":
             return paper_maps(image, self.run)
-        framed = close_notches(frame(image))
-        axis = medial_axis(framed)
-        verdicts = Sites(axis).ask(self.run)
-        return {name: verdicts.get(name, verdicts["fused"]).picture(axis, framed.shape) for name in OUTPUTS}
+        proposal = Proposal(frame(image))
+        verdicts = Sites(proposal.axis).ask(self.run)
+        return {name: proposal.picture(verdicts.get(name, verdicts["fused"])) for name in OUTPUTS}
 
     def validate(self, pairs: Sequence[Pair]) -> tuple[float, float]:
         """The mean of Pixel F1 and F@2 for the finished skeletons, at the best threshold."""
         totals = np.zeros(len(_THRESHOLDS))
         for pair in pairs:
             mask, label = pair.load()
-            framed = frame(mask)
-            axis = medial_axis(close_notches(framed))
-            verdict = judge(axis, framed, self.form, self.run)
+            proposal = Proposal(frame(mask))
+            verdict = judge(proposal.axis, proposal.source, self.form, self.run)
             for index, threshold in enumerate(_THRESHOLDS):
-                kept = select(axis, verdict.scores, threshold)
-                image = draw(verdict.points, axis.edges(kept), np.flatnonzero(kept), framed)[1:-1, 1:-1]
+                image = proposal.draw(proposal.choose(verdict, threshold))[1:-1, 1:-1]
                 totals[index] += (f_score(image, label) + f_score(image, label, 2)) / 2
         return float(totals.max() / len(pairs)), _THRESHOLDS[totals.argmax()]
 
