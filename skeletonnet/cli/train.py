@@ -49,12 +49,14 @@ def train(
     splits = _read(data, settings.data, settings.seed)
     typer.echo(f"{len(splits.train)} pairs to train on, {len(splits.val)} to validate on")
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as schedulers stop a job
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as schedulers stop a job
     try:
         run = skeletonnet.train(model, splits, out, recipe=settings)
     except KeyboardInterrupt:
         typer.echo("Stopped. The same command resumes after the last finished epoch.", err=True)
         raise typer.Exit(130) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
     if run.best.exists():
         best = run.record["best"]
         typer.echo(f"Best: epoch {best['epoch']}, score {best['score']:.4f}. Use it with: --model {run.folder}")
@@ -71,10 +73,10 @@ def _kind_of(model: str | None) -> str | None:
 
 def _read(data: str, kind: str, seed: int) -> "Splits":
     if data == "synthetic" and not Path(data).is_dir():
-        from skeletonnet.datasets import synthetic
-
         if kind != "masks":
             raise ValueError(f"the built-in shapes are masks, but this recipe trains on {kind}")
+        from skeletonnet.datasets import synthetic
+
         return synthetic.splits(SYNTHETIC_SHAPES, seed)
     if kind == "photos":
         from skeletonnet.datasets import photos

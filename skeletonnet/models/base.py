@@ -14,7 +14,7 @@ from skeletonnet import models
 from skeletonnet.datasets.arrays import as_image, without_channel
 from skeletonnet.datasets.pairs import Pair, Splits
 from skeletonnet.models import feeding
-from skeletonnet.models.batching import Draw, Example, Inputs, Stream, batches
+from skeletonnet.models.batching import Draw, Example, Inputs, Stream, batches, divisible
 
 BATCH_SIZE = 4
 
@@ -185,7 +185,9 @@ class SkeletonModel(keras.Model):
         self, stack: ExitStack, x: Any, y: Any, batch_size: int | None, training: bool = False, shuffle: bool = False
     ) -> tf.data.Dataset:
         one_pass = feeding.passes(feeding.as_source(x, y, self.takes_photos), self.takes_photos, training, shuffle)
-        stream = Stream(lambda: self.batched(one_pass(), batch_size or BATCH_SIZE))
+        devices = self.distribute_strategy.num_replicas_in_sync if keras.backend.backend() == "tensorflow" else 1
+        size = batch_size or BATCH_SIZE
+        stream = Stream(lambda: (divisible(batch, devices) for batch in self.batched(one_pass(), size)))
         stack.enter_context(stream.plain_errors())
         return stream.dataset
 

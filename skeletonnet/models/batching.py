@@ -46,6 +46,13 @@ def batches(examples: Iterable[Example], bucket: Callable[[Inputs], Hashable], s
         yield tf.nest.map_structure(_stack, *group)
 
 
+def divisible(batch: Example, devices: int) -> Example:
+    """Repeat a batch that the devices cannot share evenly, so that each gets all of it."""
+    if len(batch[1]) % devices == 0:
+        return batch
+    return tf.nest.map_structure(lambda array: np.concatenate([array] * devices), batch)
+
+
 def open_spec(batch: Any) -> Any:
     """The signature of a batch in which only each array's channel count is fixed."""
 

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from skeletonnet.models.base import SkeletonModel
@@ -15,19 +16,40 @@ from skeletonnet.models.batching import Example, open_spec
 
 @cache
 def default_strategy() -> tf.distribute.Strategy:
-    """Several workers if ``TF_CONFIG`` names a cluster, else all local GPUs, else the one device.
-
-    TensorFlow joins a cluster only before its first operation, so call this before building a model.
-    """
+    """Several workers if ``TF_CONFIG`` names a cluster, else all local GPUs, else the one device."""
     try:
         cluster = json.loads(os.environ.get("TF_CONFIG") or "{}").get("cluster")
     except ValueError as error:
         raise ValueError(f"TF_CONFIG is not valid JSON: {error}") from None
     if cluster:
-        return tf.distribute.MultiWorkerMirroredStrategy()
+        try:
+            return tf.distribute.MultiWorkerMirroredStrategy()
+        except RuntimeError as error:
+            raise ValueError(
+                f"could not join the cluster in TF_CONFIG ({error}). Let train build the model, or build it in the "
+                "scope of a tf.distribute.MultiWorkerMirroredStrategy() that is made first"
+            ) from None
     if len(tf.config.get_visible_devices("GPU")) > 1:
         return tf.distribute.MirroredStrategy()
     return tf.distribute.get_strategy()
+
+
+def own_strategy(model: Any) -> tf.distribute.Strategy | None:
+    """The strategy in whose scope a model was built, if any."""
+    if tf.distribute.has_strategy():
+        raise ValueError("call train outside strategy.scope(): it keeps a local copy of the model to validate")
+    strategy = getattr(model, "distribute_strategy", None)
+    return None if strategy is tf.distribute.get_strategy() else strategy
+
+
+def copy_of(model: SkeletonModel) -> SkeletonModel:
+    """A compiled copy in the current scope, with the same weights, of which the same are frozen."""
+    copy = type(model).from_config(model.get_config())
+    for theirs, ours in zip(model.weights, copy.weights, strict=True):
+        ours.trainable = theirs.trainable
+    copy.set_weights(model.get_weights())
+    copy.compile_from_config(model.get_compile_config())
+    return copy
 
 
 class Devices:
@@ -46,13 +68,9 @@ class Devices:
         """A copy of the model on every device. The original stays local, to be validated and saved."""
         if self.count == 1:
             return model
+        model.set_weights([np.asarray(self.from_chief(values), values.dtype) for values in model.get_weights()])
         with self.strategy.scope():
-            replica = type(model).from_config(model.get_config())
-            for copy, original in zip(replica.weights, model.weights, strict=True):
-                copy.trainable = original.trainable
-                copy.assign(self.from_chief(original.numpy()))
-            replica.compile_from_config(model.get_compile_config())
-        return replica
+            return copy_of(model)
 
     def from_chief(self, value: Any) -> Any:
         """The chief's value on every worker. All of them must call this together."""

@@ -13,7 +13,7 @@ from skeletonnet.datasets import photos
 from skeletonnet.datasets.arrays import array_pairs
 from skeletonnet.datasets.pairs import Splits, find_splits, split_off
 from skeletonnet.models.base import SkeletonModel
-from skeletonnet.training.devices import Devices
+from skeletonnet.training.devices import Devices, copy_of, own_strategy
 from skeletonnet.training.loop import Loop
 from skeletonnet.training.recipe import Recipe, RecipeLike, load_recipe
 from skeletonnet.training.run import Run
@@ -44,7 +44,7 @@ def train(
     recipe : str, path, mapping or Recipe, optional
         The name of a shipped recipe, or a TOML file.
     strategy : tf.distribute.Strategy, optional
-        By default, the cluster in ``TF_CONFIG``, or else all local GPUs.
+        By default, the one that the model was built under, the cluster in ``TF_CONFIG``, or all local GPUs.
     **overrides
         Fields of `Recipe`, such as ``epochs=3``.
 
@@ -60,7 +60,7 @@ def train(
     if keras.backend.backend() != "tensorflow":
         raise ValueError(f"train needs Keras's TensorFlow backend; on {keras.backend.backend()}, use model.fit")
     recipe = load_recipe(recipe, **overrides)
-    devices = Devices(strategy)
+    devices = Devices(own_strategy(model) or strategy)  # first, as a cluster must be joined before any model is built
     source = normpath(model) if isinstance(model, str | PathLike) else None
     model = _as_model(model, recipe)
     start = source or model.preset
@@ -76,8 +76,9 @@ def train(
             )
         if devices.is_chief:
             run.clear_leftovers()
-        _compile(model, recipe)
-        loop = Loop(model, splits, recipe, run, settings, devices, verbose)
+        local = copy_of(model) if own_strategy(model) else model
+        _compile(local, recipe)
+        loop = Loop(local, splits, recipe, run, settings, devices, verbose)
         try:
             loop.finish(fine_tuning)
         except KeyboardInterrupt:
@@ -135,4 +136,4 @@ def _keep_best(model: SkeletonModel, run: Run, devices: Devices) -> None:
         model.set_weights(best.get_weights())
         model.threshold = best.threshold
         if not run.exported.exists():
-            model.export_for_prediction(run.folder)
+            best.export_for_prediction(run.folder)

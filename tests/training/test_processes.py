@@ -88,6 +88,9 @@ def test_another_seed_gives_another_run(train_here, one_device, tmp_path):
 def test_mirrored_devices_match_one(start, one_device, tmp_path):
     assert start(tmp_path, STEADY | {"devices": 2}).wait(300) == 0
     assert_same(Run(tmp_path), one_device, tolerance=1e-4)
+    fitted = tiny.seeded()
+    fitted.fit(*tiny.bars(6), batch_size=2, epochs=2, shuffle=False, verbose=0)
+    np.testing.assert_allclose(np.load(tmp_path / "fitted.npy"), fitted.get_weights()[0], atol=1e-4)
 
 
 def test_two_workers_match_one_device_and_resume_after_one_is_killed(start, one_device, tmp_path):

@@ -100,6 +100,9 @@ if __name__ == "__main__":
 
         cpu = tf.config.list_physical_devices("CPU")[0]
         tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * devices)
-        options["strategy"] = tf.distribute.MirroredStrategy([f"CPU:{index}" for index in range(devices)])
+        with tf.distribute.MirroredStrategy([f"CPU:{index}" for index in range(devices)]).scope():
+            model, fitted = seeded(), seeded()
+        fitted.fit(*bars(6), batch_size=2, epochs=2, shuffle=False, verbose=0)  # ends on batches of one
+        np.save(f"{options['out']}/fitted.npy", fitted.get_weights()[0])
     skeletonnet.models.Tiny = Tiny
-    skeletonnet.train(None, splits(), recipe={"model": "Tiny"}, **options)
+    skeletonnet.train(model if devices else None, splits(), recipe={"model": "Tiny"}, **options)
