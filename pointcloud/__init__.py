@@ -1,4 +1,5 @@
 """Point clouds to point skeletons."""
 
-from .io import read as read
-from .io import write as write
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -14,7 +14,7 @@ def triangulate(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
     Returns the vertices, the vertex at which each half-edge starts, and each half-edge's twin (-1 on the frame).
     """
-    return _insert_all(corners, np.argsort(_z_order(corners)))
+    return _insert_all(corners, np.argsort(z_order(corners)))
 
 
 @inlined
@@ -45,12 +45,21 @@ def in_circle(vertices: np.ndarray, a: int, b: int, c: int, point: int) -> int:
 
 
 @compiled
-def _z_order(corners: np.ndarray) -> np.ndarray:
-    keys = np.zeros(len(corners), np.int64)
-    for i in range(len(corners)):
-        for bit in range(16):
-            keys[i] |= ((corners[i, 0] >> bit & 1) << 2 * bit + 1) | ((corners[i, 1] >> bit & 1) << 2 * bit)
+def z_order(points: np.ndarray) -> np.ndarray:
+    """Each non-negative int32 point's place along the Z curve: its coordinates' bits, interleaved."""
+    keys = np.empty(len(points), np.int64)
+    for i in range(len(points)):
+        keys[i] = _spread(np.int64(points[i, 0])) << 1 | _spread(np.int64(points[i, 1]))
     return keys
+
+
+@inlined
+def _spread(bits: int) -> int:
+    bits = (bits | bits << 16) & 0x0000FFFF0000FFFF
+    bits = (bits | bits << 8) & 0x00FF00FF00FF00FF
+    bits = (bits | bits << 4) & 0x0F0F0F0F0F0F0F0F
+    bits = (bits | bits << 2) & 0x3333333333333333
+    return (bits | bits << 1) & 0x5555555555555555
 
 
 @inlined

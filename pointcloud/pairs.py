@@ -1,0 +1,116 @@
+"""Clouds with their skeletons, as the trainer and `skeletonnet evaluate` take them."""
+
+import zlib
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+import cv2
+import numpy as np
+from skimage.morphology import thin
+
+from skeletonnet.datasets.pairs import (
+    VALIDATION_FOLDERS,
+    Pair,
+    Sample,
+    Splits,
+    checked,
+    find_splits,
+    report,
+    split_off,
+)
+
+from .io import read, read_seg
+from .raster import rasterize
+from .sampling import sample_cloud, varied_cloud
+
+CLOUD_PATTERN = "*-full.*"
+
+
+def find(folder: str | PathLike[str]) -> Splits:
+    """Rasterized clouds for training, from point files (see `find_files`) or sampled from a folder of masks.
+
+    The files lie in the folder itself, or in ``train/`` and perhaps ``val/``.
+    """
+    folder = Path(folder)
+    train = folder / "train" if (folder / "train").is_dir() else folder
+    if not holds_clouds(train):
+        return from_masks(find_splits(folder))
+    val = next((folder / name for name in VALIDATION_FOLDERS if (folder / name).is_dir()), None)
+    return Splits(_file_pairs(train), _file_pairs(val)) if val else split_off(_file_pairs(train))
+
+
+def from_masks(splits: Splits) -> Splits:
+    """Pairs whose masks are rebuilt from clouds of varied density and noise, drawn anew in each epoch."""
+
+    def resampled(pair: Pair) -> Pair:
+        seed = zlib.crc32(pair.name.encode())
+        return Pair(pair.name, partial(_resample, pair, seed), partial(_resample, pair), pair.digest)
+
+    return Splits(*([resampled(pair) for pair in part] for part in splits))
+
+
+def holds_clouds(folder: Path) -> bool:
+    """Whether a folder is in the Point SkelNetOn layout."""
+    return any(path.suffix.lower() != ".png" for path in folder.glob(CLOUD_PATTERN))
+
+
+def find_files(folder: Path) -> dict[Path, Path]:
+    """Each ``NAME-full.pts`` (or other point file) with its ``NAME-skel.pts`` or ``NAME-labels.seg``."""
+    files, problems = {}, []
+    for cloud in sorted(folder.glob(CLOUD_PATTERN)):
+        name = cloud.stem.removesuffix("-full")
+        choices = [cloud.with_name(f"{name}-skel{cloud.suffix}"), cloud.with_name(f"{name}-labels.seg")]
+        if truth := next((path for path in choices if path.is_file()), None):
+            files[cloud] = truth
+        else:
+            problems.append(f"{cloud} has neither {choices[0].name} nor {choices[1].name}")
+    report(problems, str(folder))
+    return files
+
+
+def read_pair(cloud: Path, truth: Path) -> tuple[np.ndarray, np.ndarray]:
+    """A cloud's points, and its skeleton's."""
+    points = read(cloud)
+    if truth.suffix != ".seg":
+        return points, read(truth)
+    labels = read_seg(truth)
+    if len(labels) != len(points):
+        raise ValueError(f"{truth} has {len(labels):,} labels, but {cloud} has {len(points):,} points.")
+    return points, points[labels == 2]
+
+
+def _file_pairs(folder: Path) -> list[Pair]:
+    pairs, problems = [], []
+    for cloud, truth in find_files(folder).items():
+        try:
+            pairs.append(checked(Pair(cloud.stem, partial(_load, cloud, truth))))
+        except ValueError as error:
+            problems.append(f"{cloud.name}: {error}")
+    report(problems, str(folder))
+    return pairs
+
+
+def _load(cloud: Path, truth: Path) -> Sample:
+    mask, band = _rasterize_both(*read_pair(cloud, truth))
+    # The truth is a band of scattered points; the network learns its middle.
+    return mask, thin(cv2.morphologyEx(band.view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)))
+
+
+def _resample(pair: Pair, seed: int | np.random.Generator) -> Sample:
+    (mask, label), rng = pair.load(), np.random.default_rng(seed)
+    curve = np.argwhere(label)[:, ::-1]
+    try:
+        return _rasterize_both(varied_cloud(mask, rng), curve)
+    except ValueError:  # thinning can leave a slender shape too few points
+        return _rasterize_both(sample_cloud(mask, rng), curve)
+
+
+def _rasterize_both(points: np.ndarray, truth: np.ndarray) -> Sample:
+    mask, placement = rasterize(points)
+    if truth.shape[1] != points.shape[1]:
+        raise ValueError(f"The cloud has {points.shape[1]} coordinates, but its skeleton has {truth.shape[1]}.")
+    cells = np.rint(placement.to_pixels(truth)).astype(int)
+    label = np.zeros_like(mask)
+    label[*cells[((cells >= 0) & (cells < mask.shape)).all(axis=1)].T] = True
+    return mask, label

@@ -1,0 +1,50 @@
+"""From a cloud to its skeleton."""
+
+from typing import Any
+
+import numpy as np
+
+import skeletonnet
+from skeletonnet.geometry.skeleton import Skeleton
+from skeletonnet.inference.network import Model
+
+from .points import as_points
+from .raster import rasterize
+
+
+def skeletonize(points: Any, *, model: Model = "point", detail: float = 0.5) -> np.ndarray:
+    """The skeleton of a cloud that fills a flat shape, as points in the cloud's own coordinates.
+
+    Parameters
+    ----------
+    points : (N, 2) or (N, 3) array_like, or an Open3D PointCloud
+    model, detail
+        As for `skeletonnet.extract`.
+
+    Returns
+    -------
+    (M, 2) or (M, 3) ndarray
+        One point for each raster cell on the skeleton.
+    """
+    mask, placement = rasterize(points)
+    return placement.to_world(np.argwhere(skeletonnet.skeletonize(mask, model=model, detail=detail)))
+
+
+def extract(points: Any, *, model: Model = "point", detail: float = 0.5) -> Skeleton:
+    """The full `Skeleton` of a cloud. Its lengths, widths and files are in the cloud's units.
+
+    Its images and its branches' points are in raster cells; `to_world` takes those to the cloud's coordinates.
+    """
+    mask, placement = rasterize(points)
+    skeleton = skeletonnet.extract(mask, model=model, detail=detail)
+    skeleton.placement = placement
+    return skeleton
+
+
+def point_labels(points: Any, skeleton: Skeleton) -> np.ndarray:
+    """For each point, 2 if it lies within one raster cell of the skeleton and otherwise 1, as in a ``.seg`` file."""
+    from scipy.spatial import KDTree
+
+    tree = KDTree(skeleton.to_world(np.argwhere(skeleton.image)))
+    on_plane = skeleton.to_world(skeleton.placement.to_pixels(as_points(points)))
+    return 1 + np.isfinite(tree.query(on_plane, distance_upper_bound=1.001 * skeleton.spacing[0])[0])
