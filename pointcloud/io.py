@@ -12,7 +12,7 @@ from skeletonnet.io.atomic import atomic_path
 from skeletonnet.io.errors import reading
 from skeletonnet.io.npy import map_npy
 
-from .open3d_io import write_positions
+from .open3d_io import in_3d, write_positions
 from .ply_pcd import read_ply_or_pcd
 from .points import as_points
 from .text import read_text
@@ -20,6 +20,11 @@ from .text import read_text
 _DELIMITERS = {".pts": " ", ".xyz": " ", ".txt": " ", ".csv": ",", ".tsv": "\t"}
 _OPEN3D_SUFFIXES = (".ply", ".pcd")
 _ROWS_AT_ONCE = 50_000
+_PCD_PRECISION = 1e-6  # of the cloud's extent
+_PCD_HEADER = (
+    "VERSION 0.7\nFIELDS x y z\nSIZE 8 8 8\nTYPE F F F\nCOUNT 1 1 1\nWIDTH {count}\nHEIGHT 1\n"
+    "VIEWPOINT 0 0 0 1 0 0 0\nPOINTS {count}\nDATA ascii\n"
+)
 
 POINT_SUFFIXES = (*_DELIMITERS, *_OPEN3D_SUFFIXES, ".npy")
 
@@ -53,21 +58,26 @@ def read(path: str | os.PathLike[str]) -> np.ndarray:
 
 
 def write(path: str | os.PathLike[str], points: Any) -> None:
-    """Write points, with no loss of precision, in the format that the extension names.
+    """Write points in the format that the extension names.
 
     .pts, .xyz and .txt hold bare rows; .csv and .tsv have a header; .ply and .pcd need Open3D and are always 3D.
+    All keep every digit but .pcd, which is right to a millionth of the cloud's extent.
     """
     points, suffix = as_points(points), Path(path).suffix.lower()
     if suffix not in POINT_SUFFIXES:
         raise ValueError(f"Cannot write points to {path}: the extension must be one of {', '.join(POINT_SUFFIXES)}.")
     with atomic_path(path) as temporary:
-        if suffix in _OPEN3D_SUFFIXES:
-            write_positions(temporary, points)
+        if suffix == ".ply":
+            write_positions(temporary, in_3d(points))
+        elif suffix == ".pcd":
+            _write_pcd(temporary, in_3d(points))
         elif suffix == ".npy":
             with temporary.open("wb") as file:
                 np.save(file, points)
         else:
-            _write_text(temporary, points, _DELIMITERS[suffix])
+            delimiter = _DELIMITERS[suffix]
+            header = "" if delimiter == " " else delimiter.join("xyz"[: points.shape[1]]) + "\n"
+            _write_text(temporary, points, delimiter, header)
 
 
 def read_seg(path: str | os.PathLike[str]) -> np.ndarray:
@@ -89,14 +99,23 @@ def write_seg(path: str | os.PathLike[str], labels: ArrayLike) -> None:
     if labels.ndim != 1 or labels.dtype.kind not in "iu":
         raise ValueError(f"Point labels are a 1D array of integers, not {labels.dtype} of shape {labels.shape}.")
     with atomic_path(path) as temporary:
-        _write_text(temporary, labels[:, None], " ")
+        _write_text(temporary, labels[:, None])
 
 
-def _write_text(path: Path, rows: np.ndarray, delimiter: str) -> None:
+def _write_pcd(path: Path, points: np.ndarray) -> None:
+    """PCD readers expect single precision. Where that is too coarse, text is the only other form they all take."""
+    with np.errstate(over="ignore"):
+        single = points.astype(np.float32)
+    if len(points) and np.abs(single - points).max() <= _PCD_PRECISION * np.ptp(points, axis=0).max():
+        write_positions(path, single)
+    else:
+        _write_text(path, points, header=_PCD_HEADER.format(count=len(points)))
+
+
+def _write_text(path: Path, rows: np.ndarray, delimiter: str = " ", header: str = "") -> None:
     row_format = delimiter.join(["%r"] * rows.shape[1]) + "\n"
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        if delimiter != " ":
-            file.write(delimiter.join("xyz"[: rows.shape[1]]) + "\n")
-        for start in range(0, len(rows), _ROWS_AT_ONCE):  # np.savetxt formats row by row, at twice the cost
+        file.write(header)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):  # np.savetxt formats row by row, which is slower
             part = rows[start : start + _ROWS_AT_ONCE]
             file.write(row_format * len(part) % tuple(part.ravel().tolist()))

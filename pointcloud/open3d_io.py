@@ -23,7 +23,7 @@ def to_line_set(skeleton: "Skeleton") -> Any:
             lines.append(np.column_stack([path[:-1], path[1:]]))
             count += len(inner)
     return open3d.geometry.LineSet(
-        open3d.utility.Vector3dVector(_in_3d(skeleton.to_world(np.concatenate(vertices)))),
+        open3d.utility.Vector3dVector(in_3d(skeleton.to_world(np.concatenate(vertices)))),
         open3d.utility.Vector2iVector(np.concatenate(lines).astype(np.int32)),
     )
 
@@ -40,23 +40,24 @@ def positions(cloud: Any) -> np.ndarray:
     return cloud.point.positions.cpu().numpy() if "positions" in cloud.point else np.empty((0, 3))
 
 
-# Both go through the tensor API: the legacy one writes PCD in single precision, and reads doubles as zeros.
 def read_positions(path: Path, kind: str) -> np.ndarray:
     """The points that Open3D finds in a "ply" or "pcd" file. It reports no failure: check the file first."""
+    # The tensor API, since the legacy one reads a binary PCD file's doubles as zeros.
     return positions(_import_open3d().t.io.read_point_cloud(os.fspath(path), format=kind))
 
 
 def write_positions(path: Path, points: np.ndarray) -> None:
-    """Write a binary PLY or PCD file; 2D points get z = 0."""
+    """Write (N, 3) points, in their own precision, as a binary PLY or PCD file."""
     open3d = _import_open3d()
     if not len(points):
-        raise ValueError("Open3D cannot write a cloud of no points.")
-    cloud = open3d.t.geometry.PointCloud(open3d.core.Tensor(_in_3d(points)))
+        raise ValueError("There are no points, and Open3D cannot write an empty cloud.")
+    cloud = open3d.t.geometry.PointCloud(open3d.core.Tensor(points))
     if not open3d.t.io.write_point_cloud(os.fspath(path), cloud):
         raise OSError(f"Open3D could not write to {path.parent}.")
 
 
-def _in_3d(points: np.ndarray) -> np.ndarray:
+def in_3d(points: np.ndarray) -> np.ndarray:
+    """The points, with z = 0 if they are 2D."""
     return np.ascontiguousarray(np.pad(points, ((0, 0), (0, 3 - points.shape[1]))), dtype=np.float64)
 
 

@@ -18,7 +18,7 @@ from .tones import edge, negative, shape_tones, split_alpha
 
 IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".pbm", ".pgm", ".ppm", ".npy")
 
-_WHITE = 0xFFFFFF
+_BLACK, _WHITE, _CLEAR = 0, 0xFFFFFF, 0x1000000
 
 
 class MaskFile(NamedTuple):
@@ -60,7 +60,7 @@ def read_labels(path: str | os.PathLike[str]) -> np.ndarray:
     """Read a label image as an (H, W) int32 array of ids, with 0 for the background.
 
     Grey values and palette indices are the ids. Plain colours are numbered from 1 in RGB order, on a
-    background that is transparent, or else black, or else white, or else the commonest colour of the edge.
+    background that is transparent, or else black or white, or else the commonest colour of the edge.
     """
     with reading(path) as file:
         picture = _decode_plane(file)
@@ -145,13 +145,16 @@ def _indices_are_ids(picture: Picture) -> bool:
 
 def _number_colours(rgb: np.ndarray, alpha: np.ndarray | None) -> np.ndarray:
     codes = rgb[..., 0].astype(np.int32) << 16 | rgb[..., 1].astype(np.int32) << 8 | rgb[..., 2]
-    if np.count_nonzero(codes[:, 1:] != codes[:, :-1]) > max(0.5 * codes.size, 256):
+    if alpha is not None:
+        codes[alpha == 0] = _CLEAR
+    after_changes = codes[:, 1:][codes[:, 1:] != codes[:, :-1]]
+    if after_changes.size > max(0.5 * codes.size, 256):
         raise ValueError("This looks like a photo, not labels: it has no flat regions. For a photo, use --photo.")
-    used = np.zeros(_WHITE + 1, bool)
-    used[codes if alpha is None else codes[alpha > 0]] = True
-    if alpha is None:
-        rim, counts = np.unique(edge(codes), return_counts=True)
-        commonest = rim[counts.argmax()]
-        used[0 if used[0] and commonest != _WHITE else _WHITE if used[_WHITE] else commonest] = False
-    labels = (np.cumsum(used, dtype=np.int32) * used)[codes]
-    return labels if alpha is None else labels * (alpha > 0)
+    used = np.union1d(codes[:, 0], after_changes)
+    rim, counts = np.unique(edge(codes), return_counts=True)
+    commonest = rim[counts.argmax()]
+    candidates = (_CLEAR, _WHITE) if commonest == _WHITE else (_CLEAR, _BLACK, _WHITE, commonest)
+    objects = used[used != next(code for code in candidates if code in used)]
+    ids = np.zeros(_CLEAR + 1, np.int32)
+    ids[objects] = np.arange(1, len(objects) + 1)
+    return ids[codes]

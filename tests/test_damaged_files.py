@@ -1,0 +1,119 @@
+"""Every reader gives a result or a clear error for a damaged file. SKELETONNET_DAMAGED_FILES sets how many."""
+
+import importlib.util
+import os
+import re
+import zlib
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+import pointcloud.io
+from skeletonnet.io import images
+
+MASK = np.pad(np.full((9, 30), 255, np.uint8), 7)
+COLOUR = np.dstack([MASK, MASK // 2, 0 * MASK])
+POINTS = np.random.default_rng(0).integers(0, 800, (40, 3)) / 8
+ROWS = "".join(f"{x} {y} {z}\n" for x, y, z in POINTS)
+PLY = "ply\nformat ascii 1.0\nelement vertex 40\nproperty float x\nproperty float y\nproperty float z\nend_header\n"
+PCD = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 40\nHEIGHT 1\nPOINTS 40\nDATA ascii\n"
+
+
+def pillow(pixels, mode=None, **options):
+    return lambda path: Image.fromarray(pixels).convert(mode).save(path, **options)
+
+
+def text(contents):
+    return lambda path: path.write_text(contents)
+
+
+def compressed_pcd(path):
+    import open3d
+
+    open3d.t.io.write_point_cloud(str(path), open3d.t.geometry.PointCloud(POINTS), compressed=True)
+
+
+IMAGES = {
+    **{f"grey.{suffix}": pillow(MASK) for suffix in ("png", "jpg", "bmp", "gif", "pgm")},
+    "alpha.png": pillow(np.dstack([COLOUR, MASK])),
+    "palette.png": pillow(COLOUR, "P"),
+    "colour.jpg": pillow(COLOUR, progressive=True),
+    "colour.webp": pillow(COLOUR, lossless=True),
+    "lzw.tif": pillow(COLOUR, compression="tiff_lzw"),
+    "palette.tif": pillow(COLOUR, "P", compression="packbits"),
+    "fax.tif": pillow(MASK, "1", compression="group4"),
+    "float.tif": lambda path: tifffile.imwrite(path, MASK / 255),
+    "tiled.tif": lambda path: tifffile.imwrite(path, MASK, tile=(16, 16), compression="zlib"),
+    "mask.npy": lambda path: np.save(path, MASK),
+}
+CLOUDS = {
+    "bare.pts": text(ROWS),
+    "counted.pts": text(f"40\n{ROWS}40\n{ROWS}"),
+    "braces.pts": text(f"version: 1\nn_points: 40\n{{\n{ROWS}}}\n"),
+    "european.csv": text('# scan\n"x";"y";"z"\n' + ROWS.replace(" ", ";").replace(".", ",")),
+    "cloud.npy": lambda path: np.save(path, POINTS),
+    "text.ply": text(PLY + ROWS),
+    "text.pcd": text(PCD + ROWS),
+    "binary.ply": lambda path: pointcloud.io.write(path, POINTS),
+    "binary.pcd": lambda path: pointcloud.io.write(path, POINTS),
+    "binary compressed.pcd": compressed_pcd,
+    "labels.seg": text("1\n2\n" * 20),
+}
+SAMPLES = IMAGES | CLOUDS
+FILES_EACH = -(-int(os.environ.get("SKELETONNET_DAMAGED_FILES", 500)) // len(SAMPLES))
+
+
+def damage(whole, rng):
+    data = bytearray(whole)
+    for _ in range(rng.integers(1, 4)):
+        at = int(rng.integers(min(len(data), rng.choice([200, len(data)])) + 1))  # headers get more than their share
+        size = int(rng.integers(1, 9))
+        match rng.integers(7):
+            case 0:
+                del data[at:]
+            case 1:
+                del data[at : at + size]
+            case 2:
+                data[at:at] = rng.bytes(size)
+            case 3:
+                data[at : at + size] = bytes([rng.choice([0, 127, 255])]) * size
+            case 4:
+                data[at:at] = rng.choice(["9999999999", "-", "\n", ",", '"', " nan ", "e999", "#"]).encode()
+            case _:
+                data[at : at + 1] = rng.bytes(1)
+    return with_right_checksums(data) if whole.startswith(b"\x89PNG") and rng.random() < 0.7 else data
+
+
+def with_right_checksums(png):
+    """Else nearly every damaged PNG stops at its first checksum."""
+    for chunk in re.finditer(b"IHDR|PLTE|IDAT", bytes(png)):
+        start = chunk.start()
+        end = start + 4 + int.from_bytes(png[start - 4 : start])
+        png[end : end + 4] = zlib.crc32(png[start:end]).to_bytes(4)
+    return png
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_damaged_file_gives_a_result_or_an_error_that_names_it(tmp_path, name):
+    if name.startswith("binary") and not importlib.util.find_spec("open3d"):
+        pytest.skip("needs Open3D")
+    if name in IMAGES:
+        readers = [images.read_mask, images.read_labels, images.read_skeleton, images.read_photo]
+    else:
+        readers = [pointcloud.io.read_seg if name.endswith(".seg") else pointcloud.io.read]
+    path, rng = tmp_path / name, np.random.default_rng(zlib.crc32(name.encode()))
+    SAMPLES[name](path)
+    whole, refused = path.read_bytes(), 0
+    assert readers[0](path).any()
+    for _ in range(FILES_EACH):
+        path.write_bytes(damage(whole, rng))
+        for read in readers:
+            try:
+                assert np.isfinite(read(path)).all()
+            except ValueError as error:
+                assert str(error).startswith(f"{path}: ")
+                refused += 1
+    assert refused
