@@ -1,0 +1,84 @@
+"""Which files to work on, and what each one is."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pointcloud.io import POINT_SUFFIXES
+from skeletonnet.io.images import IMAGE_SUFFIXES
+from skeletonnet.io.npy import map_npy
+
+Kind = Literal["mask", "cloud", "photo"]
+
+_GENERIC_SUFFIXES = (".txt", ".csv", ".tsv")  # beside images or clouds, these are notes and tables
+
+
+class Input(NamedTuple):
+    path: Path
+    kind: Kind
+    subfolder: Path  # within the folder that was named
+
+
+@dataclass
+class Found:
+    """What the command's arguments stand for."""
+
+    inputs: list[Input] = field(default_factory=list)
+    passed_over: list[Path] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    single_file: bool = False
+
+
+def find_inputs(paths: list[Path], *, photo: bool, recursive: bool, exclude: Path) -> Found:
+    """Each file once. `exclude`, the output folder, is not searched unless it is named."""
+    found = Found(single_file=len(paths) == 1 and not paths[0].is_dir())
+    seen = set()
+    for path in paths:
+        files = []
+        if path.is_dir():
+            for listing in _listings(path, recursive, exclude.resolve(), found.problems):
+                taken = _worth_taking(listing)
+                files += [(file, file.parent.relative_to(path)) for file in taken]
+                found.passed_over += sorted(set(listing) - set(taken))
+            if not files:
+                hint = "" if recursive else " To search its subfolders, add --recursive."
+                found.problems.append(f"{path}: The folder holds no images or point files.{hint}")
+        elif path.exists():
+            files = [(path, Path())]
+        else:
+            found.problems.append(f"{path}: No such file or folder.")
+        for file, subfolder in files:
+            if (place := os.path.abspath(file)) not in seen:  # noqa: PTH100 (a link with its own name counts)
+                seen.add(place)
+                found.inputs.append(Input(file, _kind(file, photo), subfolder))
+    if not found.inputs:
+        raise FileNotFoundError(" ".join(found.problems))
+    return found
+
+
+def _listings(top: Path, recursive: bool, exclude: Path, problems: list[str]) -> Iterator[list[Path]]:
+    for folder, subfolders, names in os.walk(top, onerror=lambda error: problems.append(str(error))):
+        yield [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
+        visible = (name for name in sorted(subfolders) if recursive and not name.startswith("."))
+        subfolders[:] = [name for name in visible if Path(folder, name).resolve() != exclude]
+
+
+def _worth_taking(files: list[Path]) -> list[Path]:
+    known = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES + POINT_SUFFIXES]
+    known = [file for file in known if file.suffix.lower() not in _GENERIC_SUFFIXES] or known
+    # In the Point SkelNetOn layout, each cloud's truth lies beside it.
+    truths = {file.name.replace("-full.", "-skel.") for file in known if "-full." in file.name}
+    return [file for file in known if file.name not in truths]
+
+
+def _kind(path: Path, photo: bool) -> Kind:
+    is_cloud = path.suffix.lower() in POINT_SUFFIXES
+    if path.suffix.lower() == ".npy":
+        is_cloud = False
+        with suppress(ValueError):  # its own job reports a damaged file
+            array = map_npy(path)
+            is_cloud = array.dtype != bool and array.ndim == 2 and array.shape[1] in (2, 3) and len(array) > 3
+    return "cloud" if is_cloud else "photo" if photo else "mask"

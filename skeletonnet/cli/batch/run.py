@@ -1,0 +1,109 @@
+"""Run the planned jobs, and tell the user how it goes."""
+
+import signal
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import typer
+from tqdm import tqdm
+
+from skeletonnet import presets
+
+from . import workers
+from .inputs import Found
+from .job import Job, perform, rehearse
+from .settings import Settings
+from .tables import Table
+
+_NAMED_PER_NOTE = 10
+_INTERRUPTED = 130
+
+
+def run(
+    found: Found,
+    jobs: list[Job],
+    settings: Settings,
+    table_paths: dict[str, Path],
+    *,
+    skip_existing: bool,
+    cores: int | None,
+    scheduler: str | None,
+) -> bool:
+    """Do the jobs and write the tables. Return whether every input went well."""
+    settings.check({job.kind for job in jobs})
+    tables = {name: Table(path, [job.source for job in jobs]) for name, path in table_paths.items()}
+    if skip_existing:
+        for table in tables.values():
+            table.load()
+    to_do = [job for job in jobs if not (skip_existing and _is_done(job, tables.values()))]
+    for kind in sorted({job.kind for job in to_do}):
+        rehearse(kind, settings)
+
+    for problem in found.problems:
+        _say(f"Error: {problem}")
+    if found.passed_over:
+        _say(f"Passed over {len(found.passed_over):,} other files, such as {found.passed_over[0]}. Name one to use it.")
+    if scheduler and settings.model and settings.model not in presets.NAMES and Path(settings.model).exists():
+        settings = replace(settings, model=str(Path(settings.model).absolute()))
+    work = partial(perform, settings=settings, tables=tuple(tables))
+    results = workers.on_cluster(work, to_do, scheduler) if scheduler else workers.locally(work, to_do, cores)
+    failed = _follow(results, len(to_do), tables)
+
+    if found.single_file and to_do and not failed:
+        typer.echo(f"Wrote {', '.join(map(str, [*jobs[0].outputs.values(), *table_paths.values()]))}")
+    elif not (found.single_file and failed):
+        counts = {
+            "done": len(to_do) - failed,
+            "skipped": len(jobs) - len(to_do),
+            "failed": failed + len(found.problems),
+        }
+        typer.echo(", ".join(f"{count:,} {word}" for word, count in counts.items() if count))
+    return not failed and not found.problems
+
+
+def _follow(results: workers.Results, total: int, tables: dict[str, Table]) -> int:
+    """Show the results as they come, and count the failures."""
+    outcomes: Counter[bool] = Counter()
+    notes: Counter[str] = Counter()
+    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as schedulers stop a job
+    try:
+        with closing(results):
+            for job, result in tqdm(results, total=total, unit="file", disable=total < 2 or None):
+                outcomes[result.error is None] += 1
+                notes.update(result.notes)
+                for note in result.notes:
+                    if notes[note] <= _NAMED_PER_NOTE:
+                        _say(f"{job.source}: {note}")
+                if result.error is not None:
+                    _say(f"Error: {job.source}: {result.error}")
+                for name, table in tables.items():
+                    table.set(job.source, result.rows.get(name, []))
+    except KeyboardInterrupt:
+        _say("Stopped. To go on from here, add --skip-existing.")
+        raise typer.Exit(_INTERRUPTED) from None
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)
+        for table in tables.values() if outcomes[True] else ():
+            table.save()
+    for note, count in notes.items():
+        if count > _NAMED_PER_NOTE:
+            _say(f"{count - _NAMED_PER_NOTE:,} more files: {note}")
+    return outcomes[False]
+
+
+def _is_done(job: Job, tables: Iterable[Table]) -> bool:
+    """Outputs appear whole or not at all, so one that is no older than its input is finished."""
+    try:
+        written = min(path.stat().st_mtime for path in job.outputs.values())
+        return written >= job.source.stat().st_mtime and all(table.has(job.source) for table in tables)
+    except OSError:
+        return False
+
+
+def _say(message: str) -> None:
+    tqdm.write(message, file=sys.stderr)

@@ -1,0 +1,80 @@
+"""`skeletonnet predict`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+
+def predict(
+    inputs: Annotated[list[Path], Argument(help="Files or folders: masks, point clouds, or photos with --photo.")],
+    out: Annotated[
+        str, Option("--out", "-o", help="A folder; or for one input, a file, whose extension is the format.")
+    ],
+    formats: Annotated[
+        list[str] | None,
+        Option(
+            "--format",
+            "-f",
+            help="One or more of png, tif, npy, svg, geojson, swc, csv, pts, xyz, ply, pcd and seg, as in -f png,svg. "
+            "By default png, or a cloud's own format.",
+        ),
+    ] = None,
+    overlay: Annotated[bool, Option("--overlay", help="Also draw each skeleton over its input.")] = False,
+    summary: Annotated[Path | None, Option(help="Write one CSV table, with a row for each input and label.")] = None,
+    branches: Annotated[Path | None, Option(help="Write one CSV table, with a row for each branch.")] = None,
+    model: Annotated[
+        str | None,
+        Option(help="A preset, a file, a run folder, or 'none' for geometry alone. By default, the input's preset."),
+    ] = None,
+    photo: Annotated[bool, Option("--photo", help="The images are photos.")] = False,
+    threshold: Annotated[float | None, Option(help="For photos: the least score, in place of the model's own.")] = None,
+    labels: Annotated[bool, Option("--labels", help="The images hold ids: one skeleton for each.")] = False,
+    foreground: Annotated[
+        Literal["light", "dark"] | None,
+        Option(help="Which pixels are the shape. By default, the frame's edge decides."),
+    ] = None,
+    detail: Annotated[float | None, Option(min=0, max=1, help="Fewer or more branches than at 0.5.")] = None,
+    close_gaps: Annotated[bool, Option("--close-gaps", help="Apply a 3x3 closing first; may join objects.")] = False,
+    fill_holes: Annotated[int | None, Option(min=0, help="Fill holes of up to this many pixels first.")] = None,
+    open_border: Annotated[bool, Option("--open-border", help="Shapes continue past the frame.")] = False,
+    spacing: Annotated[str | None, Option(help="A pixel's size, or ROWxCOLUMN: the unit of all lengths.")] = None,
+    prune: Annotated[float | None, Option(min=0, help="Remove side branches shorter than this.")] = None,
+    merge_junctions: Annotated[bool, Option("--merge-junctions", help="Merge junctions whose discs overlap.")] = False,
+    merge_distance: Annotated[float | None, Option(min=0, help="Merge junctions nearer than this.")] = None,
+    main_axis: Annotated[bool, Option("--main-axis", help="Keep each object's longest path only.")] = False,
+    extend_tips: Annotated[bool, Option("--extend-tips", help="Carry free ends on to the outline.")] = False,
+    recursive: Annotated[bool, Option("--recursive", "-r", help="Take subfolders too, and keep their layout.")] = False,
+    skip_existing: Annotated[bool, Option("--skip-existing", help="Skip inputs that are already done.")] = False,
+    jobs: Annotated[int | None, Option("--jobs", "-j", min=1, help="Processes to use. By default, all cores.")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+) -> None:
+    """Find the skeletons of masks, point clouds or photos.
+
+    A bad file is named, the rest are done, and the exit status is 1. No input is ever overwritten.
+    """
+    from .batch import plan, run
+    from .batch.inputs import find_inputs
+    from .batch.settings import Settings, parse_spacing
+
+    settings = Settings(
+        model=model,
+        threshold=threshold,
+        labels=labels,
+        foreground=foreground,
+        detail=detail,
+        close_gaps=close_gaps,
+        fill_holes=fill_holes,
+        open_border=open_border,
+        spacing=parse_spacing(spacing),
+        prune=prune,
+        merge_junctions=merge_junctions,
+        merge_distance=merge_distance,
+        main_axis=main_axis,
+        extend_tips=extend_tips,
+    )
+    tables = {name: path for name, path in [("summary", summary), ("branches", branches)] if path}
+    found = find_inputs(inputs, photo=photo, recursive=recursive, exclude=Path(out))
+    planned = plan.plan(found, out, formats or [], overlay=overlay, tables=tables)
+    if not run.run(found, planned, settings, tables, skip_existing=skip_existing, cores=jobs, scheduler=scheduler):
+        raise Exit(1)
