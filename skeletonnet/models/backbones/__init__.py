@@ -1,0 +1,1 @@
+"""ProMask's pretrained backbones. Their weights are downloaded, never shipped."""
