@@ -23,7 +23,7 @@ setup(
     license="MIT",
     python_requires=">=3.11",
     packages=find_packages(include=["skeletonnet*", "pointcloud*"]),
-    package_data={"": ["py.typed", "*.pyi"], "skeletonnet": ["presets/*/*", "training/recipes/*"]},
+    package_data={"": ["py.typed", "*.pyi"], "skeletonnet": ["datasets/*.png", "presets/*/*", "training/recipes/*"]},
     install_requires=[
         "huggingface_hub",
         "keras>=3.16",

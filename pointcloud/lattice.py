@@ -9,6 +9,7 @@ import numpy as np
 from skeletonnet.geometry.placement import Placement
 
 _MOST_POINTS = 300_000  # past this, half a cell no longer matters beside the shape
+_WIDEST = 4000  # cells
 _MOST_MARKS = 1500
 _BINS = 4  # to a cell
 
@@ -19,6 +20,8 @@ def find_lattice(points: np.ndarray, spacing: float) -> Placement | None:
         return None
     centre = points[len(points) // 2]
     local = (points - centre) / spacing
+    if np.abs(local).max() > _WIDEST:
+        return None
     gaps = np.diff(local, axis=0)
     close = np.flatnonzero(np.einsum("ij,ij->i", gaps, gaps) < 0.45**2)
     if len(close) > 0.15 * len(points):  # scattered at random, a third of the points would be this close

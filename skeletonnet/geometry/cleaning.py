@@ -7,15 +7,24 @@ from .compiled import compiled
 from .topology import SIMPLE, ring, ring_steps
 
 _SQUARE = np.ones((3, 3), np.uint8)
+_BODY = 9  # pixels across
 _LONGEST_NOTCH = 8  # pixels; a longer slit is a gap between two fingers
 
 
 def close_notches(framed: np.ndarray) -> np.ndarray:
     """The part of a 3×3 closing that is safe: small patches that change no component and no hole.
 
-    A notch of one pixel pushes the axis aside along the whole width of the shape.
+    A notch of one pixel pushes the axis aside along the whole width of the shape. Between thin strokes, though,
+    it is a real turn of the line, and stays.
     """
-    return _fill_patches(framed, np.flatnonzero(_gaps(framed)), _LONGEST_NOTCH)
+    gaps = np.flatnonzero(_gaps(framed))
+    return _fill_patches(framed, gaps, near_body(framed, _BODY, 6), _LONGEST_NOTCH) if len(gaps) else framed
+
+
+def near_body(framed: np.ndarray, side: int, distance: int) -> np.ndarray:
+    """The pixels within `distance` of where the shape is more than a stroke: where a square of `side` fits."""
+    core = cv2.erode((framed != 0).view(np.uint8), np.ones((side, side), np.uint8))
+    return cv2.dilate(core, np.ones((2 * distance + side,) * 2, np.uint8))
 
 
 def close_gaps(framed: np.ndarray) -> np.ndarray:
@@ -52,7 +61,7 @@ def _gaps(framed: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _fill_patches(framed: np.ndarray, gaps: np.ndarray, longest: int) -> np.ndarray:
+def _fill_patches(framed: np.ndarray, gaps: np.ndarray, allowed: np.ndarray, longest: int) -> np.ndarray:
     closed = framed.copy()
     flat, width = closed.reshape(-1), closed.shape[1]
     waiting = np.zeros(flat.size, np.bool_)
@@ -76,7 +85,12 @@ def _fill_patches(framed: np.ndarray, gaps: np.ndarray, longest: int) -> np.ndar
                     shared |= label != 0 and flat[pixel] != label
                     label = flat[pixel]
             visited += 1
-        if max(right - left, bottom - seed // width) >= longest or shared:
+        top = seed // width
+        if (
+            max(right - left, bottom - top) >= longest
+            or shared
+            or not allowed[(bottom + top) // 2, (left + right) // 2]
+        ):
             continue
         filled = 0
         for attempt in range(size * size):

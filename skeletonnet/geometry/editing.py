@@ -12,6 +12,7 @@ from .branch import Branch
 
 # A right-angled corner sticks out of the disc that it starts from by 0.41 radii: it is part of a blunt end.
 _BLUNT = 0.5
+_NEAR = 1.3  # times the sum of two junctions' radii: enough for strokes that cross at 40°
 
 
 def prune(branches: Sequence[Branch], length: float) -> list[Branch]:
@@ -74,7 +75,7 @@ def main_axis(branches: Sequence[Branch]) -> list[Branch]:
 
 
 def merge_junctions(branches: Sequence[Branch], distance: float | None) -> list[Branch]:
-    """Shrink to a point each link shorter than `distance`, or by default each whose end discs overlap."""
+    """Shrink to a point each link shorter than `distance`, or by default each whose end discs nearly touch."""
     links = [branch for branch in branches if branch.kind == "link" and _is_short(branch, distance)]
     if not links:
         return list(branches)
@@ -141,7 +142,9 @@ def _overhang(samples: np.ndarray) -> np.ndarray:
 
 
 def _is_corner(branch: Branch) -> bool:
-    return branch.kind == "limb" and branch.radii is not None and _overhang(_samples(branch))[0] < _BLUNT * branch.radii[0]
+    return (
+        branch.kind == "limb" and branch.radii is not None and _overhang(_samples(branch))[0] < _BLUNT * branch.radii[0]
+    )
 
 
 def _is_short(link: Branch, distance: float | None) -> bool:
@@ -149,7 +152,7 @@ def _is_short(link: Branch, distance: float | None) -> bool:
         return link.length < distance
     if link.radii is None:
         raise ValueError("This skeleton has no widths, so say within what distance junctions should merge.")
-    return np.hypot(*np.diff(link.points, axis=0).T).sum() < link.radii[0] + link.radii[-1]
+    return np.hypot(*np.diff(link.points, axis=0).T).sum() < _NEAR * (link.radii[0] + link.radii[-1])
 
 
 def _samples(branch: Branch) -> np.ndarray:

@@ -7,6 +7,7 @@ but it is less disturbed by a *lasso*: a tight ring, on one straight stem from t
 import cv2
 import numpy as np
 
+from .cleaning import near_body
 from .graph import Graph
 
 _LONGEST_RING = 24  # pixels around the hole
@@ -21,6 +22,9 @@ def fill_pinholes(framed: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     small = [contour for contour in contours if len(contour) <= _LONGEST_RING]
     holes = [contour[:, 0] for contour in small if cv2.contourArea(contour, oriented=True) > 0]
     filled, rings = framed, []
+    if holes:  # strokes have many small holes and no depth
+        deep = near_body(framed, 7, 7)
+        holes = [ring for ring in holes if deep[ring[0, 1], ring[0, 0]]]
     for ring in holes:
         if (found := _shallow_hole(framed, ring)) is not None:
             filled = filled if rings else framed.copy()
@@ -34,22 +38,23 @@ def add_lassos(graph: Graph, rings: list[np.ndarray], filled: np.ndarray) -> Gra
     if not rings:
         return graph
     from scipy.spatial import KDTree
-    from skimage.measure import label
 
-    objects = label(filled)
+    objects = cv2.connectedComponents((filled != 0).view(np.uint8))[1]
 
-    def apart(points: np.ndarray) -> np.ndarray:
-        return np.column_stack([points, 1e6 * objects[*(points + 1.5).astype(int).T]])
+    def apart(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        return np.column_stack([points, 1e6 * objects[*(points + 1.5).astype(int).T], 1e6 * labels])
 
     points, sizes = np.concatenate(rings), np.array([len(ring) for ring in rings])
-    distances, nearest = KDTree(apart(graph.points)).query(apart(points))
+    labels = filled[*(points + 1).astype(int).T]
+    tree = KDTree(apart(graph.points, graph.labels), leafsize=256, compact_nodes=False, balanced_tree=False)
+    distances, nearest = tree.query(apart(points, labels))
     firsts = np.cumsum(sizes) - sizes
     knots = np.lexsort((distances, np.repeat(firsts, sizes)))[firsts]
     following = np.arange(1, len(points) + 1)
     following[firsts + sizes - 1] = firsts
     around = np.column_stack([np.arange(len(points)), following]) + len(graph.points)
     stems = np.column_stack([knots + len(graph.points), nearest[knots]])
-    added = Graph(points, np.full(len(points), 0.5), filled[*(points + 1).astype(int).T], np.vstack([around, stems]))
+    added = Graph(points, np.full(len(points), 0.5), labels, np.vstack([around, stems]))
     return Graph(*(np.concatenate([old, new], dtype=old.dtype) for old, new in zip(graph, added, strict=True)))
 
 
@@ -59,7 +64,7 @@ def _shallow_hole(framed: np.ndarray, ring: np.ndarray) -> tuple[np.ndarray, np.
     corner, (right, bottom) = np.maximum(ring.min(axis=0) - margin, 0), ring.max(axis=0) + margin + 1
     window, (cols, rows) = framed[corner[1] : bottom, corner[0] : right], (ring - corner).T
     own = window == window[rows[0], cols[0]]
-    if own.mean() < 0.25 or not own[rows, cols].all():
+    if not own[rows, cols].all():
         return None
     hole = cv2.fillPoly(np.zeros(window.shape, np.uint8), [ring - corner], (1,)).view(bool)
     hole[rows, cols] = False

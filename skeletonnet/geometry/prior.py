@@ -45,14 +45,15 @@ class Sites:
     pixels, both are equally central, and the network says which its training labels would take.
     """
 
-    def __init__(self, axis: Axis) -> None:
+    def __init__(self, axis: Axis, *, skip_plain_strokes: bool = False) -> None:
         self.axis, self.features = axis, Features(axis)
         open_nodes = candidates(axis)
-        # A stroke with no side branch is followed to its ends whatever its scores.
-        undecided = ~is_stroke(axis) | axis.per_object(np.logical_or, open_nodes & ~axis.continues)
         self.fallback = geometric_scores(axis)
         ties = (axis.discs.points % 1 == 0.5) & (self.fallback > 0)[:, None]
-        asked = np.column_stack([open_nodes, ties]) & axis.per_node(undecided)[:, None]
+        asked = np.column_stack([open_nodes, ties])
+        if skip_plain_strokes:  # one with no side branch is followed to its ends whatever its scores
+            branched = axis.per_object(np.logical_or, open_nodes & ~axis.continues)
+            asked &= axis.per_node(branched | ~is_stroke(axis))[:, None]
         self.nodes, question = np.nonzero(asked)
         self.coordinate = question - 1  # of a tie; -1 for the others
         self.starts = np.searchsorted(self.nodes, axis.starts)
@@ -133,7 +134,7 @@ def paper_maps(mask: np.ndarray, run: Run) -> Arrays:
 def judge(axis: Axis, framed: np.ndarray, form: str, run: Run) -> Verdict:
     """What a network of either form thinks of the axis of `framed`."""
     if form == "slim":
-        return Sites(axis).ask(run)["fused"]
+        return Sites(axis, skip_plain_strokes=True).ask(run)["fused"]
     # The paper's form draws its own line, which may lie a pixel beside the axis.
     nearby = cv2.dilate(np.pad(paper_maps(framed[1:-1, 1:-1] != 0, run)["fused"], 1), np.ones((3, 3), np.uint8))
     scores = nearby.ravel()[node_pixels(axis.discs.points, framed.shape[1])] * candidates(axis)

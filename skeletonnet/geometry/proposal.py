@@ -5,10 +5,10 @@ import numpy as np
 from . import border
 from .axis import medial_axis
 from .cleaning import close_notches
+from .drawing import draw
 from .graph import Graph, true_radii
 from .pinholes import add_lassos, fill_pinholes
 from .prior import Verdict
-from .raster import draw
 from .selection import select
 
 
@@ -37,7 +37,7 @@ class Proposal:
 
     def draw(self, graph: Graph) -> np.ndarray:
         """The graph as a framed image, inside the shape and with its topology."""
-        return draw(graph.points, graph.edges, self.shape)
+        return draw(graph, self.shape, exact=self.margins is None)
 
     def picture(self, verdict: Verdict) -> np.ndarray:
         """The verdict's scores as a float32 map of the unframed shape; zero off the axis."""

@@ -1,13 +1,9 @@
-"""From edges of the axis to pixels."""
+"""From edges and discs to pixels."""
 
 import cv2
 import numpy as np
 
-from .compiled import compiled, inlined
-from .topology import SIMPLE, ring, ring_steps
-
-_OFF, _LINE, _TIP = 0, 1, 2  # how firmly a pixel is held
-_QUEUED = 4
+from .compiled import compiled
 
 
 @compiled
@@ -35,25 +31,14 @@ def edge_pixels(points: np.ndarray, edges: np.ndarray, width: int) -> tuple[np.n
     return pixels[:count], owners[:count]
 
 
-def draw(points: np.ndarray, edges: np.ndarray, framed: np.ndarray) -> np.ndarray:
-    """Draw a graph one pixel wide, inside `framed` and with its topology; the pixels keep their labels.
-
-    Lines alone can touch, or clip a corner of the shape. So the shape is worn down to them instead, by steps
-    that cannot change its topology.
-    """
-    degree = np.bincount(edges.ravel(), minlength=len(points))
-    held = np.zeros(framed.size, np.uint8)
-    held[edge_pixels(points, edges, framed.shape[1])[0]] = _LINE
-    at = node_pixels(points, framed.shape[1])
-    held[at] = _LINE
-    return _wear_down(framed, held, at[degree <= 1])
-
-
-def corridor(points: np.ndarray, edges: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The pixels of a framed image that lie on or beside a graph."""
-    near = np.zeros(shape, np.uint8)
-    near.ravel()[edge_pixels(points, edges, shape[1])[0]] = near.ravel()[node_pixels(points, shape[1])] = 1
-    return cv2.dilate(near, np.ones((3, 3), np.uint8)).view(bool)
+def corridor(points: np.ndarray, edges: np.ndarray, framed: np.ndarray) -> np.ndarray:
+    """The part of a framed image that lies along a graph: its pixels, and those nearby that join them."""
+    width = framed.shape[1]
+    pixels = np.concatenate([edge_pixels(points, edges, width)[0], node_pixels(points, width)])
+    lines = np.zeros(framed.shape, np.uint8)
+    lines.ravel()[pixels] = 1
+    count, parts = cv2.connectedComponents(cv2.dilate(lines, np.ones((3, 3), np.uint8)) & (framed != 0))
+    return framed * (np.bincount(parts.ravel()[pixels], minlength=count) > 0)[parts] * (parts > 0)
 
 
 @compiled
@@ -71,54 +56,3 @@ def node_pixels(points: np.ndarray, width: int) -> np.ndarray:
     """The pixel of each point, as a flat index into a framed image."""
     rounded = (points + 1.5).astype(np.int64)
     return rounded[:, 0] * width + rounded[:, 1]
-
-
-@inlined
-def _nearest_inside(flat: np.ndarray, pixel: int, width: int) -> int:
-    """A tip may round to a pixel beside the shape; without a pixel to hold, its whole line would wear away."""
-    best, nearest = pixel, np.inf
-    if flat[pixel] == 0:
-        for down in range(-2, 3):
-            for across in range(-2, 3):
-                other = pixel + down * width + across
-                if 0 <= other < flat.size and flat[other] != 0 and down * down + across * across < nearest:
-                    best, nearest = other, down * down + across * across
-    return best
-
-
-@compiled
-def _wear_down(framed: np.ndarray, held: np.ndarray, tips: np.ndarray) -> np.ndarray:
-    worn = framed.copy()
-    flat, width = worn.reshape(-1), worn.shape[1]
-    for tip in tips:
-        held[_nearest_inside(flat, tip, width)] = _TIP
-    capacity = 1
-    for pixel in range(flat.size):
-        capacity += flat[pixel] != 0
-    queue = np.empty(capacity, np.int32)  # first in, first out, so that what must stay is left in the middle
-    for stage in (_OFF, _LINE, _TIP):
-        head = tail = 0
-        for pixel in range(width, flat.size - width):
-            label = flat[pixel]
-            if label == 0 or held[pixel] > stage:
-                continue
-            if (flat[pixel - 1] != label) | (flat[pixel + 1] != label) | (flat[pixel - width] != label) | (
-                flat[pixel + width] != label
-            ):
-                queue[tail] = pixel
-                held[pixel] |= _QUEUED
-                tail += 1
-        while head != tail:
-            pixel = queue[head]
-            head = head + 1 if head + 1 < capacity else 0
-            held[pixel] &= _QUEUED - 1
-            around = ring(flat, pixel, width, flat[pixel])
-            if not SIMPLE[around] or (stage == _TIP and around & (around - 1) == 0):  # an end has one neighbour
-                continue
-            label, flat[pixel] = flat[pixel], 0
-            for step in ring_steps(width):
-                if flat[pixel + step] == label and held[pixel + step] <= stage:
-                    queue[tail] = pixel + step
-                    held[pixel + step] |= _QUEUED
-                    tail = tail + 1 if tail + 1 < capacity else 0
-    return worn

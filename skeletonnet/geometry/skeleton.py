@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import editing, raster
 from .branch import Branch
+from .drawing import draw
 from .graph import Graph, graph_of_branches, graph_of_pixels
 from .placement import Placement
 from .tracing import trace
@@ -75,7 +76,9 @@ class Skeleton:
 
     @cached_property
     def nodes(self) -> np.ndarray:
-        places = {one.start: one.points[0] for one in self.branches} | {one.end: one.points[-1] for one in self.branches}
+        places = {one.start: one.points[0] for one in self.branches} | {
+            one.end: one.points[-1] for one in self.branches
+        }
         return np.reshape([places[node] for node in range(len(places))], (-1, 2))
 
     @property
@@ -129,24 +132,22 @@ class Skeleton:
 
     def prune(self, length: float) -> Self:
         """Without the side branches shorter than `length`. No end of the longest path is lost."""
-        return self._edited(editing.prune(self.branches, _distance(length, "length")), self._drawn)
+        return self._edited(graph_of_branches(editing.prune(self.branches, _distance(length, "length"))), self._drawn)
 
     def main_axis(self) -> Self:
         """Each object's longest path, as one branch. It does not turn into the corners of a blunt end."""
-        branches = editing.main_axis(self.branches)
-        graph = graph_of_branches(branches)
-        return self._edited(branches, self._drawn * raster.corridor(graph.points, graph.edges, self._drawn.shape))
+        graph = graph_of_branches(editing.main_axis(self.branches))
+        within = self._drawn if self._shape is None else self._shape
+        return self._edited(graph, raster.corridor(graph.points, graph.edges, within))
 
     def extend_tips(self) -> Self:
         """With each free end carried straight on to the outline."""
         if self._shape is None:
             raise ValueError("This skeleton has no mask, so there is no outline to extend its tips to.")
-        branches = editing.extend_tips(self.branches, self._shape)
-        graph = graph_of_branches(branches)
-        return self._edited(branches, self._shape * raster.corridor(graph.points, graph.edges, self._shape.shape))
+        return self._edited(graph_of_branches(editing.extend_tips(self.branches, self._shape)), self._shape)
 
     def merge_junctions(self, distance: float | None = None) -> Self:
-        """With junctions less than `distance` apart made one; by default, those whose discs overlap.
+        """With junctions less than `distance` apart made one; by default, those whose discs nearly touch.
 
         Loops survive. The image stays as it is.
         """
@@ -181,9 +182,8 @@ class Skeleton:
         total = sum(branch.length for branch in self.branches)
         return f"Skeleton({len(self.branches)} branches, length {total:.5g}, image {self.image.shape})"
 
-    def _edited(self, branches: list[Branch], within: np.ndarray) -> Self:
-        graph = graph_of_branches(branches)
-        return self._with(raster.draw(graph.points, graph.edges, within), graph)
+    def _edited(self, graph: Graph, within: np.ndarray) -> Self:
+        return self._with(draw(graph, within), graph)
 
     def _with(self, drawn: np.ndarray, graph: Graph) -> Self:
         edited = type(self)(drawn, graph, score=self.score, shape=self._shape, placement=self.placement)

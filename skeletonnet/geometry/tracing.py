@@ -77,7 +77,7 @@ def _smooth(samples: np.ndarray, bounds: np.ndarray, passes: int) -> tuple[np.nd
             along[i] = along[i - 1] + np.hypot(samples[i, 0] - samples[i - 1, 0], samples[i, 1] - samples[i - 1, 1])
         new_bounds[chain + 1] = new_bounds[chain] + (1 if b - a == 1 else max(int(along[b - 1] + 0.5), 1) + 1)
 
-    smoothed = np.empty((new_bounds[-1], 3))
+    raw, smoothed = np.empty((new_bounds[-1], 3)), np.empty((new_bounds[-1], 3))
     for chain in range(len(bounds) - 1):
         i, b = bounds[chain], bounds[chain + 1] - 1
         first, last = new_bounds[chain], new_bounds[chain + 1] - 1
@@ -90,8 +90,16 @@ def _smooth(samples: np.ndarray, bounds: np.ndarray, passes: int) -> tuple[np.nd
                 smoothed[j, k] = samples[i, k] + share * (samples[i + 1, k] - samples[i, k])
         for k in range(3):
             smoothed[last, k] = samples[b, k]
+            for j in range(first, last + 1):
+                raw[j, k] = smoothed[j, k]
             for _ in range(min(passes, (last - first) // 3)):  # a tiny loop would shrink away
                 before = smoothed[first, k]
                 for j in range(first + 1, last):
                     before, smoothed[j, k] = smoothed[j, k], (before + 2 * smoothed[j, k] + smoothed[j + 1, k]) / 4
+
+    for j in range(len(raw)):  # no point leaves its own disc, so a sharp turn in a thin line is not cut off
+        moved = np.hypot(smoothed[j, 0] - raw[j, 0], smoothed[j, 1] - raw[j, 1])
+        if moved > raw[j, 2]:
+            for k in range(2):
+                smoothed[j, k] = raw[j, k] + (smoothed[j, k] - raw[j, k]) * raw[j, 2] / moved
     return smoothed, new_bounds

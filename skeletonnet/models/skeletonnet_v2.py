@@ -113,8 +113,9 @@ class SkeletonNetV2(SkeletonModel):
             target[: label.shape[0], : label.shape[1], 0] = label != 0
             return [(inputs, target)]
         sites = Sites(Proposal(frame(image)).axis)
-        if not len(sites.nodes):
-            return []
+        if not len(sites.nodes):  # nothing to decide: an example of no weight keeps the batch from being empty
+            blank = {name: np.zeros([n or 1 for n in shape], np.float32) for name, shape in self.input_shapes.items()}
+            return [(blank, np.zeros((1, 2), np.float32))]
         targets, counts = site_targets(sites, label), np.diff(sites.starts)
         return [
             ({**inputs, "prior": sites.features(sites.nodes[part])}, targets[part])

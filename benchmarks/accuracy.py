@@ -1,0 +1,163 @@
+"""Score the mask and point presets beside geometry alone and scikit-image.
+
+python benchmarks/accuracy.py masks   PIXEL_SKELNETON/test
+python benchmarks/accuracy.py points  PIXEL_SKELNETON/test
+python benchmarks/accuracy.py pen     OMNIGLOT
+python benchmarks/accuracy.py outputs PIXEL_SKELNETON MODEL [--points]
+"""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import typer
+from scipy import ndimage
+from scipy.spatial import KDTree
+from skimage import morphology
+
+import pointcloud
+import skeletonnet
+from skeletonnet.datasets.pairs import find_pairs
+from skeletonnet.io.images import read_mask
+from skeletonnet.metrics.pixels import f_score
+
+app = typer.Typer(add_completion=False, help=__doc__)
+SCIKIT_IMAGE = {
+    "scikit-image `skeletonize`": morphology.skeletonize,
+    "scikit-image `medial_axis`": partial(morphology.medial_axis, rng=0),
+}
+
+
+def load(folder):
+    return [pair.load() for pair in find_pairs(folder)]
+
+
+def row(*cells):
+    print("| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else cell for cell in cells) + " |", flush=True)
+
+
+def ragged(mask, rng):
+    """The outline moved by noise of deviation 1 px, blurred over 2 px."""
+    padded = np.pad(mask, 1)
+    depth = np.where(
+        padded, ndimage.distance_transform_edt(padded) - 0.5, 0.5 - ndimage.distance_transform_edt(~padded)
+    )
+    noise = ndimage.gaussian_filter(rng.standard_normal(mask.shape), 2)
+    return depth[1:-1, 1:-1] > noise / noise.std()
+
+
+def clouds(pairs, density, noise):
+    """Each shape's cloud and its truth: the skeleton, and the points of a full jittered grid within 1 px of it."""
+    rng = np.random.default_rng(0)
+    for mask, skeleton in pairs:
+        grid, curve = pointcloud.sample_cloud(mask, rng), np.argwhere(skeleton)[:, ::-1]
+        truth = np.vstack([curve, grid[KDTree(curve).query(grid)[0] < 1]])
+        kept = grid[rng.random(len(grid)) < density]
+        yield kept + rng.normal(0, noise, kept.shape), truth
+
+
+@app.command()
+def masks(folder: Path):
+    """Clean and ragged masks, and how well a skeleton survives enlarging and turning."""
+    pairs, rng = load(folder), np.random.default_rng(0)
+    rough = [ragged(mask, rng) for mask, _ in pairs]
+    ours = skeletonnet.skeletonize
+    methods = {
+        "Default call": ours,
+        "`close_gaps=True`": partial(ours, close_gaps=True),
+        "`fill_holes=20`": partial(ours, fill_holes=20),
+        "Geometry alone (`model=None`)": partial(ours, model=None),
+        "Geometry alone, `close_gaps=True`": partial(ours, model=None, close_gaps=True),
+        **SCIKIT_IMAGE,
+    }
+    row("Method", "Pixel F1", "F@2", "F@2, ragged", "F@2, enlarged 4×", "F@2, turned")
+    for name, method in methods.items():
+        scores = []
+        for (mask, truth), noisy in zip(pairs, rough, strict=True):
+            found, (height, width) = method(mask), mask.shape
+            enlarged = method(np.kron(mask, np.ones((4, 4), bool))).reshape(height, 4, width, 4).any(axis=(1, 3))
+            tolerant = [
+                (found, truth),
+                (method(noisy), truth),
+                (enlarged, found),
+                (method(np.rot90(mask)), np.rot90(found)),
+            ]
+            scores.append([f_score(found, truth), *(f_score(a, b, 2) for a, b in tolerant)])
+        row(name, *np.mean(scores, axis=0))
+
+
+@app.command()
+def points(folder: Path):
+    """Chamfer distance on dense and sparse clouds derived from the masks."""
+
+    def thinned(cloud):
+        mask, placement = pointcloud.rasterize(cloud)
+        return placement.to_world(np.argwhere(morphology.skeletonize(mask)))
+
+    pairs = load(folder)
+    sets = [list(clouds(pairs, 1, 0)), list(clouds(pairs, 0.25, 0.5))]
+    methods = {
+        "Default call": pointcloud.skeletonize,
+        "Geometry alone (`model=None`)": partial(pointcloud.skeletonize, model=None),
+        "scikit-image `skeletonize` on our raster": thinned,
+    }
+    row("Method", "Dense", "Sparse")
+    for name, method in methods.items():
+        row(name, *(np.mean([pointcloud.chamfer_distance(method(a), b) for a, b in one]) for one in sets))
+
+
+@app.command()
+def pen(folder: Path):
+    """Handwriting: the distance between each skeleton and the recorded path of the pen."""
+
+    def path(file):
+        strokes = []
+        for stroke in file.read_text().replace("START", "").split("BREAK"):
+            if stroke.strip():
+                x, y = np.loadtxt(stroke.split(), delimiter=",", ndmin=2).T[:2]
+                along = np.append(0, np.cumsum(np.hypot(np.diff(x), np.diff(y))))
+                steps = np.arange(0, along[-1] + 0.25, 0.5)
+                strokes.append(np.column_stack([np.interp(steps, along, -y), np.interp(steps, along, x)]))
+        return np.vstack(strokes)
+
+    characters = [(read_mask(file), path(file.with_suffix(".txt"))) for file in sorted(folder.glob("*.png"))]
+    # The recordings and the images have origins a fraction of a pixel apart; the ink's centre of mass tells how far.
+    shift = np.median([np.argwhere(mask).mean(axis=0) - truth.mean(axis=0) for mask, truth in characters], axis=0)
+    methods = {
+        "Default call": skeletonnet.skeletonize,
+        "Geometry alone (`model=None`)": partial(skeletonnet.skeletonize, model=None),
+        **SCIKIT_IMAGE,
+    }
+    row("Method", "Chamfer distance", "With the origins aligned")
+    for name, method in methods.items():
+        found = [(np.argwhere(method(mask)), truth) for mask, truth in characters]
+        row(name, *(np.mean([pointcloud.chamfer_distance(a, b + by) for a, b in found]) for by in (0, shift)))
+
+
+@app.command()
+def outputs(folder: Path, model: str, points: bool = False):
+    """Each of a model's five maps on `test`, cut at the threshold that is best for it on `val`; no selection."""
+    network, thresholds = skeletonnet.load_model(model), np.arange(0.1, 1, 0.1)
+
+    def scores(split):
+        pairs = load(folder / split)
+        if not points:
+            maps = [(network.maps(mask), truth) for mask, truth in pairs]
+            return {
+                name: [[f_score(m[name] > t, truth) for t in thresholds] for m, truth in maps] for name in maps[0][0]
+            }
+        table = {}
+        for cloud, truth in clouds(pairs, 1, 0):
+            mask, placement = pointcloud.rasterize(cloud)
+            for name, score in network.maps(mask).items():
+                cuts = [placement.to_world(np.argwhere(score >= min(t, score.max()))) for t in thresholds]
+                table.setdefault(name, []).append([-pointcloud.chamfer_distance(cut, truth) for cut in cuts])
+        return table
+
+    val, test = scores("val"), scores("test")
+    for name in sorted(val, key=lambda name: (name == "fused", name)):
+        row(name, abs(np.mean(test[name], axis=0)[np.mean(val[name], axis=0).argmax()]))
+
+
+if __name__ == "__main__":
+    app()
