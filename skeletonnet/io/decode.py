@@ -140,7 +140,8 @@ def _from_tiff(path: Path) -> Picture:
             pixels = pixels[..., 0] if samples == 1 else pixels
             colour_model, palette = tifffile.PHOTOMETRIC(page.photometric).name, None
             if colour_model == "PALETTE":
-                colours = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
+                colours = np.asarray(page.colormap).T
+                colours = colours >> 8 if colours.max() > 255 else colours
                 palette = np.pad(colours, ((0, 0), (0, 1)), constant_values=255).astype(np.uint8)
                 pixels = pixels.astype(np.uint8) if pixels.dtype == bool else pixels
                 if pixels.dtype.kind != "u" or samples > 1 or pixels.max() >= len(palette):

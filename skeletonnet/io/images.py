@@ -14,10 +14,11 @@ from PIL import Image
 from ..masks import as_labels, as_mask, check_size
 from .decode import Picture, decode, from_pillow, stack_error
 from .errors import reading
-from .tones import edge, negative, shape_tones, split_alpha
+from .tones import edge, is_textured, negative, shape_tones, split_alpha
 
 IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".pbm", ".pgm", ".ppm", ".npy")
 
+_PHOTO_ADVICE = "Segment it first, or use `skeletonnet.detect` (`--photo` on the command line)."
 _BLACK, _WHITE, _CLEAR = 0, 0xFFFFFF, 0x1000000
 
 
@@ -50,10 +51,8 @@ def inspect_mask(path: str | os.PathLike[str], *, dark: bool | None = None) -> M
         if dark is None and picture.format == "NPY":
             dark = False
         # Where zero is shown as white, the values still follow the usual rule; only the words swap.
-        tones, low = shape_tones(picture.colours(), dark if dark is None else dark != picture.zero_is_white)
-        took_dark = low and not picture.zero_is_white if dark is None else dark
-        del picture
-        return MaskFile(as_mask(tones), took_dark)
+        mask, low = _mask_of(picture, dark if dark is None else dark != picture.zero_is_white)
+        return MaskFile(mask, low and not picture.zero_is_white if dark is None else dark)
 
 
 def read_labels(path: str | os.PathLike[str]) -> np.ndarray:
@@ -80,7 +79,7 @@ def read_skeleton(path: str | os.PathLike[str]) -> np.ndarray:
         picture = _decode_plane(file)
         colours, alpha = split_alpha(picture.colours())
         on_paper = np.count_nonzero(colours) > 0.75 * colours.size  # lines are thin, so this is no zero background
-        lines, _ = shape_tones(picture.colours(), on_paper and alpha is None)
+        lines, _ = shape_tones(colours, alpha, bool(on_paper) and alpha is None)
         return as_mask(lines) if picture.format == "JPEG" else lines
 
 
@@ -135,6 +134,15 @@ def _decode_plane(file: Path) -> Picture:
     return picture
 
 
+def _mask_of(picture: Picture, dark: bool | None) -> tuple[np.ndarray, bool]:
+    colours, alpha = split_alpha(picture.colours())
+    tones, dark = shape_tones(colours, alpha, dark)
+    mask = as_mask(tones)
+    if alpha is None and (colours.ndim == 3 or picture.format == "JPEG") and is_textured(colours, mask):
+        raise ValueError(f"This looks like a photo, not a mask: its regions are not flat. {_PHOTO_ADVICE}")
+    return mask, dark
+
+
 def _indices_are_ids(picture: Picture) -> bool:
     """Not where a colour quantiser chose them, which GIF always does and which puts the background anywhere."""
     if picture.palette is None or picture.format == "GIF":
@@ -149,7 +157,7 @@ def _number_colours(rgb: np.ndarray, alpha: np.ndarray | None) -> np.ndarray:
         codes[alpha == 0] = _CLEAR
     after_changes = codes[:, 1:][codes[:, 1:] != codes[:, :-1]]
     if after_changes.size > max(0.5 * codes.size, 256):
-        raise ValueError("This looks like a photo, not labels: it has no flat regions. For a photo, use --photo.")
+        raise ValueError(f"This looks like a photo, not labels: its regions are not flat. {_PHOTO_ADVICE}")
     used = np.union1d(codes[:, 0], after_changes)
     rim, counts = np.unique(edge(codes), return_counts=True)
     commonest = rim[counts.argmax()]

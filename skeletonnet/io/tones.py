@@ -5,15 +5,17 @@ from functools import reduce
 import cv2
 import numpy as np
 
+_SAMPLED_SIDE = 96
+_DITHER_COLOURS = 16  # a palette may mix this many to show one
 
-def shape_tones(pixels: np.ndarray, dark: bool | None) -> tuple[np.ndarray, bool]:
+
+def shape_tones(colours: np.ndarray, alpha: np.ndarray | None, dark: bool | None) -> tuple[np.ndarray, bool]:
     """A plane that is high on the shape, and whether the shape was the darker part. `dark=None` decides that."""
-    colours, alpha = split_alpha(pixels)
     if alpha is not None:
         box = _mounted_picture(colours, alpha)
         if box is None:
             return alpha, False
-        inner, dark = shape_tones(colours[box], dark)
+        inner, dark = shape_tones(colours[box], None, dark)
         tones = np.full(alpha.shape, inner.min())
         tones[box] = inner
         return tones, dark
@@ -40,7 +42,7 @@ def is_dark_on_light(grey: np.ndarray) -> bool:
     light_corners = not dark[[0, 0, -1, -1], [0, -1, 0, -1]].any()
     framed = of_edge < 1 / 5 and light_corners
     spread_out = of_edge < 1 / 8 and of_edge < 2 * of_image  # lines cross the edge as often as anywhere else
-    central = of_edge < 1 / 3 and of_edge < 0.75 * of_image
+    central = of_edge < 1 / 3 and of_edge < 0.8 * of_image
     return bool(framed or spread_out or central)
 
 
@@ -59,6 +61,25 @@ def split_alpha(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     if varies_down_to_clear or (alpha.min() != alpha.max() and _is_flat(colours)):
         return colours, alpha
     return (np.zeros_like(alpha) if alpha.max() == 0 and _is_flat(colours) else colours), None
+
+
+def is_textured(colours: np.ndarray, mask: np.ndarray) -> bool:
+    """Whether, away from the outline, the shape or its background changes from pixel to pixel over many shades.
+
+    A mask's regions are flat, and those of a scan or a JPEG are noisy about one shade. A photo's are neither.
+    """
+    step = max(1, max(mask.shape) // _SAMPLED_SIDE)
+    colours = np.atleast_3d(colours)
+    here, right = (colours[::step, columns].astype(np.float32) for columns in (np.s_[:-1:step], np.s_[1::step]))
+    contrast = np.ptp(here) if here.size else 0
+    for region in (mask, ~mask):
+        inside = cv2.erode(region.view(np.uint8), np.ones((5, 5), np.uint8))[::step, :-1:step].view(bool)
+        if np.count_nonzero(inside) > max(100, 0.02 * inside.size):
+            changing = np.abs(here[inside] - right[inside]).max(axis=1) > 0.002 * contrast
+            varied = changing.mean() > 0.4 and here[inside].std(axis=0).max() > 0.06 * contrast
+            if varied and len(np.unique(here[inside], axis=0)) > _DITHER_COLOURS:
+                return True
+    return False
 
 
 def negative(grey: np.ndarray) -> np.ndarray:

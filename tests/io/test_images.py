@@ -57,6 +57,7 @@ LIGHT_FORMS = {
     "grey and alpha.png": painted((0, 255), (255, 0)),
     "palette.png": indexed(BAR, [(0, 0, 0), (128, 0, 0)]),
     "palette.tiff": indexed(BAR, [(0, 0, 0), (128, 0, 0)]),
+    "dithered.png": Image.fromarray(painted((255, 127, 0), 0)).convert("P"),
     "white first.png": indexed(~BAR, [(255, 255, 255), (0, 0, 0)]),
     "clear palette.gif": indexed(BAR, [(9, 9, 9), (0, 0, 0)], transparency=0),
 }
@@ -113,6 +114,15 @@ def test_objects_of_several_colours_all_count(tmp_path):
     image = painted((0, 0, 128), 0)
     image[5:15, 10:60] = (255, 255, 0)
     assert np.array_equal(read_mask(save(tmp_path / "colours.png", image)), image.any(axis=2))
+
+
+def test_noisy_scans_and_lossy_colours_are_not_taken_for_photos(tmp_path):
+    noise = np.random.default_rng(0).normal(0, 4, (64, 128, 3))
+    scan = (painted((30, 40, 120), (235, 230, 215)) + noise).astype(np.uint8)
+    assert np.array_equal(read_mask(save(tmp_path / "scan.png", scan)), BAR)
+    classes = painted((255, 0, 0), 0).repeat(3, axis=0).repeat(3, axis=1)
+    classes[:, 190:] = classes[:, 190:, [1, 0, 2]]
+    assert (read_mask(save(tmp_path / "classes.jpg", classes)) != classes.any(axis=2)).mean() < 0.005
 
 
 def test_a_figure_with_clear_margins_gives_its_shape_not_its_frame(tmp_path):
@@ -196,7 +206,7 @@ def test_several_frames_are_refused(tmp_path, suffix):
         read_mask(path)
 
 
-@pytest.mark.parametrize("name", ["astronaut", "camera"])
+@pytest.mark.parametrize("name", ["astronaut", "camera", "rocket"])
 def test_a_photo_is_refused_with_the_way_on(tmp_path, name):
     from skimage import data
 
