@@ -1,13 +1,13 @@
 """The `skeletonnet` command. Each command imports what is heavy inside its function, to keep `--help` instant."""
 
-from importlib import import_module
-from importlib.util import find_spec
+import gc
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from .. import __version__
+from . import demo, evaluate, export, predict, train
 from .errors import USER_ERRORS, describe
 
 
@@ -28,9 +28,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-for name in ("demo", "predict", "train", "evaluate", "export"):
-    if find_spec(f".{name}", __name__):
-        app.command()(getattr(import_module(f".{name}", __name__), name))
+for command in (demo.demo, predict.predict, train.train, evaluate.evaluate, export.export):
+    app.command()(command)
 
 
 def _show_version(asked: bool) -> None:
@@ -48,4 +47,7 @@ def _options(
 
 def main() -> None:
     """Run the command line."""
-    app(prog_name="skeletonnet")
+    try:
+        app(prog_name="skeletonnet")
+    finally:
+        gc.freeze()  # collecting Numba's objects on the way out would take a third of a one-mask run

@@ -13,7 +13,7 @@ def test_help_lists_the_commands_and_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "rich", "tensorflow", "keras", "numba", "cv2"}
-    assert all(f"  {name} " in process.stdout for name in ("predict", "train"))
+    assert all(f"  {name} " in process.stdout for name in ("demo", "predict", "train", "evaluate", "export"))
 
 
 def test_version():

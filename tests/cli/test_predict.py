@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
+import pointcloud
 import skeletonnet
 from skeletonnet.cli import app
 
@@ -274,6 +275,29 @@ def test_a_stopped_run_leaves_whole_files_and_can_go_on():
     assert all(path.stem.isdigit() and image(path).any() for path in Path("out").iterdir())
     assert "skipped" in predict("in -o out --summary all.csv --skip-existing")
     assert pd.read_csv("all.csv")["input"].tolist() == [f"in/{index:03}.png" for index in range(40)]
+
+
+CLOUD = np.argwhere(BAR)[:, ::-1] / 4 + 1000
+
+
+def test_clouds_keep_their_format_and_units_beside_masks():
+    put("in/mask.png")
+    for name in ("coords_a-full.pts", "coords_a-skel.pts", "b.xyz", "c.npy"):
+        pointcloud.write(f"in/{name}", CLOUD)
+    predict("in -o out", model=None)
+    assert set(contents("out")) == {"mask.png", "coords_a-full.pts", "b.xyz", "c.npy"}
+    for name in ("coords_a-full.pts", "b.xyz", "c.npy"):
+        assert np.array_equal(pointcloud.read(f"out/{name}"), pointcloud.skeletonize(CLOUD))
+
+
+def test_a_cloud_gives_points_labels_and_measurements():
+    pointcloud.write("in/bar.csv", CLOUD)
+    predict("in -o out -f csv,seg,svg --overlay --main-axis --extend-tips --summary all.csv")
+    assert pd.read_csv("out/bar.csv")["y"].to_numpy() == pytest.approx(1008, abs=0.25)
+    labels = pointcloud.read_seg("out/bar.seg")
+    assert CLOUD[labels == 2, 1] == pytest.approx(1008, abs=0.3)
+    assert (labels[CLOUD[:, 1] == 1008] == 2).mean() > 0.9
+    assert pd.read_csv("all.csv")["length"].item() == pytest.approx(25, abs=0.5)
 
 
 def test_a_photo_is_turned_upright_and_drawn_under_its_overlay(monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 
 import pointcloud
 import skeletonnet
-from pointcloud.open3d_io import to_line_set
+from pointcloud import to_line_set
 from pointcloud.points import as_points
 
 POINTS = np.random.default_rng(0).random((200, 3)) * 100
@@ -86,6 +86,22 @@ def test_a_line_set_is_the_skeletons_graph(open3d):
     assert points[degrees == 4].tolist() == [[40, 40, 0]]
     assert (degrees == 1).sum() == 4
     assert np.linalg.norm(points[lines[:, 0]] - points[lines[:, 1]], axis=1).sum() == pytest.approx(100)
+
+
+def test_a_tilted_open3d_cloud_gives_a_line_set_along_its_middle(open3d):
+    along, across = np.array([0.6, 0, 0.8]), np.array([0, 1, 0])
+    bar = np.argwhere(np.ones((100, 21))) - [0, 10]
+    cloud = legacy_cloud(open3d, bar @ [along, across] + [5, 5, 5])
+    points = np.asarray(to_line_set(pointcloud.extract(cloud, model=None).main_axis()).points) - 5
+    assert np.ptp(points @ along) > 70
+    assert np.median(np.abs(points @ across)) < 0.1
+    assert points @ np.cross(along, across) == pytest.approx(0, abs=1e-6)
+
+
+def test_the_chamfer_distance_agrees_with_open3ds_distances(open3d):
+    a, b = legacy_cloud(open3d, POINTS[:150]), legacy_cloud(open3d, POINTS[120:] + 3)
+    expected = np.mean(a.compute_point_cloud_distance(b)) + np.mean(b.compute_point_cloud_distance(a))
+    assert pointcloud.chamfer_distance(a, b) == pytest.approx(expected)
 
 
 def test_without_open3d_the_error_says_what_to_install(tmp_path, monkeypatch):

@@ -5,11 +5,13 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
+from itertools import islice
 
 import cv2
 
@@ -19,7 +21,9 @@ from .job import Job, Result
 Work = Callable[[Job], Result]
 Results = Generator[tuple[Job, Result], None, None]
 
-_QUEUED_PER_WORKER = 3
+_QUEUED_PER_WORKER = 2
+_BATCH_SECONDS = 0.2  # quick files go in batches, since a round trip costs a good part of a small mask
+_LARGEST_BATCH = 32
 _CONNECT_SECONDS = 15
 
 
@@ -63,25 +67,35 @@ def _in_pool(work: Work, waiting: deque[Job], processes: int) -> Generator[tuple
     can_fork = sys.platform == "linux" and "tensorflow" not in sys.modules
     cv2.setNumThreads(1)
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork" if can_fork else "spawn"), _start_worker)
-    running: dict[Future[Result], Job] = {}
+    running: dict[Future[tuple[list[Result], float]], list[Job]] = {}
+    batch_size = 1
     try:
         while waiting or running:
             while waiting and len(running) < _QUEUED_PER_WORKER * processes:
-                future = pool.submit(work, waiting[0])
-                running[future] = waiting.popleft()
+                fair_share = len(waiting) // (_QUEUED_PER_WORKER * processes)
+                batch = list(islice(waiting, max(1, min(batch_size, fair_share))))
+                running[pool.submit(_timed_batch, work, batch)] = batch
+                for _ in batch:
+                    waiting.popleft()
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                result = future.result()
-                yield running.pop(future), result
+                results, seconds = future.result()
+                batch_size = min(_LARGEST_BATCH, int(_BATCH_SECONDS * len(results) / seconds))
+                yield from zip(running.pop(future), results, strict=True)
     except BrokenProcessPool:
         pass
     finally:
         pool.shutdown(cancel_futures=True)
-    return list(running.values())
+    return [job for batch in running.values() for job in batch]
+
+
+def _timed_batch(work: Work, jobs: list[Job]) -> tuple[list[Result], float]:
+    start = time.perf_counter()
+    return [work(job) for job in jobs], time.perf_counter() - start
 
 
 def _start_worker() -> None:
     cv2.setNumThreads(1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops the pool, between files
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops the pool, between batches
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
