@@ -7,11 +7,14 @@ DASK = ["dask[distributed]>=2024.1"]
 DEV = [
     "ipykernel",
     "jax",
+    "morphio",
     "mypy",
     "nbclient",
     "pytest",
     "ruff",
+    "shapely",
     "skan",
+    "svgelements",
 ]
 
 setup(
@@ -25,7 +28,10 @@ setup(
     packages=find_packages(include=["skeletonnet*", "pointcloud*"]),
     package_data={"": ["py.typed", "*.pyi"], "skeletonnet": ["datasets/*.png", "presets/*/*", "training/recipes/*"]},
     install_requires=[
+        "fastnumbers",
+        "filelock",
         "huggingface_hub",
+        "imagecodecs",
         "keras>=3.16",
         "lazy_loader",
         "matplotlib",
@@ -37,6 +43,7 @@ setup(
         "opencv-python-headless",
         "pandas",
         "pillow",
+        "pydantic>=2",
         "safetensors",
         "scikit-image>=0.26",
         "scipy",

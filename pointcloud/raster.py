@@ -83,4 +83,4 @@ def _fill_between(hits: np.ndarray, spacing: float) -> np.ndarray:
 def _without_specks(framed: np.ndarray, area: float) -> np.ndarray:
     count, objects, stats, _ = cv2.connectedComponentsWithStats(framed)
     large = (stats[:, cv2.CC_STAT_AREA] > area) & (np.arange(count) > 0)
-    return (framed != 0 if large[1:].all() else large[objects])[1:-1, 1:-1]
+    return (framed != 0 if large[1:].all() else large[np.asarray(objects, np.int32)])[1:-1, 1:-1]

@@ -14,5 +14,5 @@ def varied_cloud(mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A cloud for training: two in five are whole jittered grids, the rest thinned and noisy."""
     if rng.random() < 0.4:
         return sample_cloud(mask, rng)
-    least = min(1, max(0.15, 400 / max(1, np.count_nonzero(mask))))
+    least = min(1, max(0.15, 400 / max(1, int(mask.sum()))))
     return sample_cloud(mask, rng, least ** rng.triangular(0, 0.75, 1), rng.uniform(0, 0.7))

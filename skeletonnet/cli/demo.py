@@ -34,7 +34,7 @@ def demo(
         ax = figure.add_subplot(1, 3, index + 1)
         ax.imshow(mask * (index < 2), cmap="Greys", vmin=0, vmax=4)
         if index == 2:
-            ax.scatter(*cloud.T, s=1, c="silver", linewidths=0)
+            ax.scatter(cloud[:, 0], cloud[:, 1], s=1, c="silver", linewidths=0)
         ax.add_collection(LineCollection([skeleton.to_world(one.points) for one in skeleton.branches], color="crimson"))
         ax.set_title(f"{title}: {len(skeleton.branches)} branches")
         ax.set_axis_off()

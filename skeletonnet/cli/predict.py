@@ -40,7 +40,7 @@ def predict(
     open_border: Annotated[bool, Option("--open-border", help="Shapes continue past the frame.")] = False,
     spacing: Annotated[str | None, Option(help="A pixel's size, or ROWxCOLUMN: the unit of all lengths.")] = None,
     prune: Annotated[float | None, Option(min=0, help="Remove side branches shorter than this.")] = None,
-    merge_junctions: Annotated[bool, Option("--merge-junctions", help="Merge junctions whose discs overlap.")] = False,
+    merge_junctions: Annotated[bool, Option("--merge-junctions", help="Merge junctions that nearly touch.")] = False,
     merge_distance: Annotated[float | None, Option(min=0, help="Merge junctions nearer than this.")] = None,
     main_axis: Annotated[bool, Option("--main-axis", help="Keep each object's longest path only.")] = False,
     extend_tips: Annotated[bool, Option("--extend-tips", help="Carry free ends on to the outline.")] = False,

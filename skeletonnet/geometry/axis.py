@@ -125,14 +125,15 @@ def _peel(points: np.ndarray, radii: np.ndarray, offsets: np.ndarray, neighbours
     order, members, starts = np.empty(count, np.int32), np.empty(count, np.int32), np.zeros(count + 1, np.int32)
     seen, continues = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
     placed = objects = 0
-    leaves = [(0.0, 0.0, 0.0, 0)]  # position breaks ties, because the numbering depends on other objects
+    # Position breaks ties, because the numbering depends on other objects. The first entry tells Numba the type.
+    leaves = [(0.0, 0.0, 0.0, neighbours.dtype.type(0))]
     leaves.pop()
     for seed in range(count):
         if seen[seed]:
             continue
         seen[seed], members[0], size, visited = True, seed, 1, 0
         while visited < size:
-            node = np.int64(members[visited])
+            node = members[visited]
             visited += 1
             tip[node], degree[node] = node, offsets[node + 1] - offsets[node]
             if degree[node] == 1:
@@ -145,7 +146,7 @@ def _peel(points: np.ndarray, radii: np.ndarray, offsets: np.ndarray, neighbours
         while leaves:
             node = heappop(leaves)[3]
             for slot in range(offsets[node], offsets[node + 1]):
-                above = np.int64(neighbours[slot])
+                above = neighbours[slot]
                 if parent[above] >= 0:
                     continue
                 parent[node], order[placed] = above, node
@@ -158,7 +159,7 @@ def _peel(points: np.ndarray, radii: np.ndarray, offsets: np.ndarray, neighbours
                     heappush(leaves, (significance[above], points[above, 0], points[above, 1], above))
 
         for member in range(size):
-            node = np.int64(members[member])
+            node = members[member]
             if parent[node] < 0:
                 order[placed] = node
                 placed += 1

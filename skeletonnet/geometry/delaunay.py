@@ -49,7 +49,7 @@ def z_order(points: np.ndarray) -> np.ndarray:
     """Each non-negative int32 point's place along the Z curve: its coordinates' bits, interleaved."""
     keys = np.empty(len(points), np.int64)
     for i in range(len(points)):
-        keys[i] = _spread(np.int64(points[i, 0])) << 1 | _spread(np.int64(points[i, 1]))
+        keys[i] = _spread(points[i, 0]) << 1 | _spread(points[i, 1])
     return keys
 
 

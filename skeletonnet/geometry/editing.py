@@ -74,6 +74,18 @@ def main_axis(branches: Sequence[Branch]) -> list[Branch]:
     return chosen
 
 
+def without_hooks(branches: Sequence[Branch]) -> list[Branch]:
+    """Stop each line at the last full disc of a blunt end, before it bends towards a corner."""
+
+    def trim(samples: np.ndarray) -> np.ndarray:
+        radii = samples[_blunt_from(samples) :, 2]
+        return samples[: len(samples) - np.argmax(radii[::-1] > radii.max() - 0.25)]
+
+    return [
+        _with_samples(one, trim(trim(_samples(one))[::-1])[::-1]) if one.kind == "line" else one for one in branches
+    ]
+
+
 def merge_junctions(branches: Sequence[Branch], distance: float | None) -> list[Branch]:
     """Shrink to a point each link shorter than `distance`, or by default each whose end discs nearly touch."""
     links = [branch for branch in branches if branch.kind == "link" and _is_short(branch, distance)]
@@ -87,7 +99,7 @@ def merge_junctions(branches: Sequence[Branch], distance: float | None) -> list[
             groups.union(link.start, link.end)
             shrunk.add(link)
             places[link.start], places[link.end] = _samples(link)[[0, -1]]
-    merged = {}
+    merged: dict[int, tuple[int, np.ndarray]] = {}
     for group in groups.to_sets():
         merged |= dict.fromkeys(group, (min(group), np.mean([places[node] for node in sorted(group)], axis=0)))
 
@@ -116,9 +128,7 @@ def extend_tips(branches: Sequence[Branch], framed: np.ndarray) -> list[Branch]:
 
 def _extend(samples: np.ndarray, framed: np.ndarray, label: int) -> np.ndarray:
     # Inside a blunt end the axis may already bend towards a corner, so aim from just before it.
-    clear = np.flatnonzero(_overhang(samples) > _BLUNT * samples[:, 2])
-    if len(clear) and clear[-1] >= len(samples) / 2:
-        samples = samples[: clear[-1] + 1]
+    samples = samples[: _blunt_from(samples) + 1]
     tip, radius = samples[-1, :2], samples[-1, 2]
     heading = tip - samples[max(0, len(samples) - 1 - int(max(4, radius))), :2]
     if not heading.any():
@@ -134,6 +144,12 @@ def _extend(samples: np.ndarray, framed: np.ndarray, label: int) -> np.ndarray:
         distance = distances[-1]
     shares = np.linspace(0, 1, int(np.ceil(distance)) + 1)[1:, None]
     return np.vstack([samples, samples[-1] + shares * np.append(distance * heading, -radius)])
+
+
+def _blunt_from(samples: np.ndarray) -> int:
+    """Where the blunt end of a line begins; its last point, if that would take half of the line."""
+    clear = np.flatnonzero(_overhang(samples) > _BLUNT * samples[:, 2])
+    return clear[-1] if len(clear) and clear[-1] >= len(samples) / 2 else len(samples) - 1
 
 
 def _overhang(samples: np.ndarray) -> np.ndarray:

@@ -67,7 +67,12 @@ def _squash(pixels: np.ndarray) -> np.ndarray:
 
 @compiled
 def _walk(
-    parent: np.ndarray, continues: np.ndarray, steps: np.ndarray, reach: np.ndarray, areas: np.ndarray, sides: np.ndarray
+    parent: np.ndarray,
+    continues: np.ndarray,
+    steps: np.ndarray,
+    reach: np.ndarray,
+    areas: np.ndarray,
+    sides: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
     """For each node: where its branch starts; the length, area and outline beyond it; its best side branch."""
     head = np.empty(len(parent), np.int32)

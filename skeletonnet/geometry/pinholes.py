@@ -21,7 +21,8 @@ def fill_pinholes(framed: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     contours, _ = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
     small = [contour for contour in contours if len(contour) <= _LONGEST_RING]
     holes = [contour[:, 0] for contour in small if cv2.contourArea(contour, oriented=True) > 0]
-    filled, rings = framed, []
+    filled = framed
+    rings: list[np.ndarray] = []
     if holes:  # strokes have many small holes and no depth
         deep = near_body(framed, 7, 7)
         holes = [ring for ring in holes if deep[ring[0, 1], ring[0, 0]]]

@@ -136,7 +136,8 @@ class Skeleton:
 
     def main_axis(self) -> Self:
         """Each object's longest path, as one branch. It does not turn into the corners of a blunt end."""
-        graph = graph_of_branches(editing.main_axis(self.branches))
+        lines = trace(graph_of_branches(editing.main_axis(self.branches)), self.spacing, smooth=False)
+        graph = graph_of_branches(editing.without_hooks(lines))
         within = self._drawn if self._shape is None else self._shape
         return self._edited(graph, raster.corridor(graph.points, graph.edges, within))
 

@@ -92,14 +92,14 @@ def _smooth(samples: np.ndarray, bounds: np.ndarray, passes: int) -> tuple[np.nd
             smoothed[last, k] = samples[b, k]
             for j in range(first, last + 1):
                 raw[j, k] = smoothed[j, k]
-            for _ in range(min(passes, (last - first) // 3)):  # a tiny loop would shrink away
+            for _ in range(min(passes, (last - first - 6) // 2)):  # a tiny loop would shrink away
                 before = smoothed[first, k]
                 for j in range(first + 1, last):
                     before, smoothed[j, k] = smoothed[j, k], (before + 2 * smoothed[j, k] + smoothed[j + 1, k]) / 4
 
     for j in range(len(raw)):  # no point leaves its own disc, so a sharp turn in a thin line is not cut off
         moved = np.hypot(smoothed[j, 0] - raw[j, 0], smoothed[j, 1] - raw[j, 1])
-        if moved > raw[j, 2]:
+        if moved > 0.9 * raw[j, 2]:
             for k in range(2):
-                smoothed[j, k] = raw[j, k] + (smoothed[j, k] - raw[j, k]) * raw[j, 2] / moved
+                smoothed[j, k] = raw[j, k] + (smoothed[j, k] - raw[j, k]) * 0.9 * raw[j, 2] / moved
     return smoothed, new_bounds

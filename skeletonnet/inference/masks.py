@@ -75,9 +75,9 @@ def extract(
     Examples
     --------
     >>> rows, cols = np.mgrid[:64, :64] - 32
-    >>> ring = extract(abs(np.hypot(rows, cols) - 20) <= 5, spacing=0.5)
-    >>> [(branch.kind, round(branch.length)) for branch in ring.branches]
-    [('loop', 63)]
+    >>> ring = extract(abs(np.hypot(rows, cols) - 20) <= 5, spacing=0.1)
+    >>> [(branch.kind, round(branch.length, 1)) for branch in ring.branches]
+    [('loop', 12.5)]
     """
     placement = Placement.from_spacing(spacing)
     proposal, verdict, threshold = _judge(mask, model, labels, detail, close_gaps, fill_holes, open_border)

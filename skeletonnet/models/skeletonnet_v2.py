@@ -119,7 +119,7 @@ class SkeletonNetV2(SkeletonModel):
         targets, counts = site_targets(sites, label), np.diff(sites.starts)
         return [
             ({**inputs, "prior": sites.features(sites.nodes[part])}, targets[part])
-            for index in np.flatnonzero(counts >= min(_SPECK, counts.max() / 10))
+            for index in np.flatnonzero(counts >= min(_SPECK, counts.max() / 10)).tolist()
             for part, inputs in sites.inputs(index, canvas.UPRIGHT if rng is None else canvas.jitter(rng))
         ]
 

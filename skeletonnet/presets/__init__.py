@@ -24,5 +24,7 @@ def locate(model: str | PathLike[str]) -> Path:
             raise FileNotFoundError(f"{path} holds no best.keras, so it is not the folder of a training run.")
         return path / "best.keras"
     if not path.is_file():
-        raise FileNotFoundError(f"There is no model {str(model)!r}: no such file, and the presets are {', '.join(NAMES)}.")
+        raise FileNotFoundError(
+            f"There is no model {str(model)!r}: no such file, and the presets are {', '.join(NAMES)}."
+        )
     return path

@@ -117,9 +117,9 @@ def test_a_pinhole_under_the_outline_leaves_the_axis_straight(model):
 
 def test_a_shallow_crossing_merges_into_one_node(model):
     reach = 55 * np.array([np.sin(np.radians(20)), np.cos(np.radians(20))])
-    mask = np.zeros((64, 128), bool)
+    mask, centre = np.zeros((64, 128), bool), np.array([32, 64])
     for along in (reach, reach * [-1, 1]):
-        mask |= stroke(mask.shape, (32, 64) - along, (32, 64) + along, 4.5)
+        mask |= stroke(mask.shape, centre - along, centre + along, 4.5)
     skeleton = extract(mask, model=model)
     for merged in (skeleton.merge_junctions(), skeleton.merge_junctions(20)):
         assert degrees(merged) == [1, 1, 1, 1, 4]
@@ -138,7 +138,8 @@ def test_rings_and_parallel_branches_survive(model):
 
 def test_the_bar_is_21_wide(model):
     (axis,) = extract(bar(), model=model).main_axis().branches
-    np.testing.assert_allclose(2 * axis.radii[axis.points[:, 0] == 32], 21, atol=0.1)
+    np.testing.assert_allclose(2 * axis.radii, 21, atol=0.5)
+    np.testing.assert_allclose(axis.points[:, 0], 32, atol=0.3)
 
 
 @pytest.mark.parametrize("angle", [7, 20, 33, 45, 70])
@@ -164,7 +165,7 @@ def test_the_main_axis_passes_a_side_arm_as_one_ordered_line(model):
     (axis,) = skeleton.main_axis().branches
     assert skeleton.image[50].any()
     assert (np.diff(axis.points[:, 1]) > 0).all() or (np.diff(axis.points[:, 1]) < 0).all()
-    assert np.ptp(axis.points[:, 1]) >= 78 and abs(np.median(axis.points[:, 0]) - 32) < 0.1
+    assert np.ptp(axis.points[:, 1]) >= 76 and abs(np.median(axis.points[:, 0]) - 32) < 0.1
 
 
 def test_a_thick_y_has_three_branches(model):
