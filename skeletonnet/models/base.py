@@ -14,7 +14,7 @@ from skeletonnet import models
 from skeletonnet.datasets.arrays import as_image, without_channel
 from skeletonnet.datasets.pairs import Pair, Splits
 from skeletonnet.models import feeding
-from skeletonnet.models.batching import Draw, Example, Inputs, Stream, batches, divisible
+from skeletonnet.models.batching import Draw, Example, Inputs, Stream, batches, divisible, open_spec
 
 BATCH_SIZE = 4
 
@@ -165,13 +165,22 @@ class SkeletonModel(keras.Model):
         if not self._traces_once():
             super().make_train_function(force)
         elif force or getattr(self, "train_function", None) is None:
-            self.train_function = _traced_once(self.train_step)
+            step = _traced_once(self.train_step)
+            self.train_function = lambda iterator: step(next(iterator), iterator.element_spec)
 
     def make_test_function(self, force: bool = False) -> None:
         if not self._traces_once():
             super().make_test_function(force)
         elif force or getattr(self, "test_function", None) is None:
-            self.test_function = _traced_once(self.test_step)
+            step = _traced_once(self.test_step)
+            self.test_function = lambda iterator: step(next(iterator), iterator.element_spec)
+
+    def make_predict_function(self, force: bool = False) -> None:
+        if not self._traces_once():
+            super().make_predict_function(force)
+        elif force or getattr(self, "predict_function", None) is None:
+            step = _traced_once(self.predict_step)
+            self.predict_function = lambda data: step(data[0])
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "threshold": float(self.threshold)}
@@ -208,7 +217,12 @@ def _for_each_output(target: Any, outputs: Any) -> Any:
     return dict.fromkeys(outputs, target) if isinstance(outputs, dict) and not isinstance(target, dict) else target
 
 
-def _traced_once(step: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Trace a step for the dataset's signature. Keras traces for each batch's shapes, which takes seconds a time."""
+def _traced_once(step: Callable[[Any], Any]) -> Callable[..., Any]:
+    """Trace a step for all sizes at once. Keras traces for a batch's own shapes, which takes seconds each time."""
     traced = tf.function(step, autograph=False)
-    return lambda iterator: traced.get_concrete_function(iterator.element_spec)(next(iterator))
+
+    def run(batch: Any, signature: Any = None) -> Any:
+        batch = tf.nest.map_structure(tf.convert_to_tensor, batch)
+        return traced.get_concrete_function(signature or open_spec(batch))(batch)
+
+    return run

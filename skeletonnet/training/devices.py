@@ -56,8 +56,9 @@ class Devices:
     """A strategy, with the few things that the trainer asks of it."""
 
     def __init__(self, strategy: tf.distribute.Strategy | None = None) -> None:
-        self.strategy = strategy or default_strategy()
-        self.count = self.strategy.num_replicas_in_sync
+        strategy = strategy or default_strategy()
+        self.count = strategy.num_replicas_in_sync
+        self.strategy = strategy if self.count > 1 else tf.distribute.get_strategy()
         self.is_chief = self.strategy.extended.should_checkpoint if self._is_cluster else True
 
     @property
@@ -104,4 +105,6 @@ class Devices:
 
         # The first step makes the losses' variables, which a traced step cannot do on several devices.
         self.strategy.run(replica.test_step, args=(keras.tree.map_structure(tf.constant, example),))
-        return tf.function(step, input_signature=[open_spec(example)], autograph=False)
+        traced = tf.function(step, input_signature=[open_spec(example)], autograph=False)
+        traced.get_concrete_function()  # now, and not while batches wait
+        return traced

@@ -28,6 +28,13 @@ def test_new_shapes_cost_no_new_trace(fitted):
     assert fitted.traces == before
 
 
+def test_a_batch_of_prepared_inputs_has_the_outputs_of_a_plain_call(fitted):
+    for shape in ((1, 5, 7, 2), (3, 9, 4, 2)):
+        inputs = {"image": np.random.default_rng(0).random(shape, "float32")}
+        for outputs in (fitted.predict_on_batch(inputs), fitted.predict(inputs, batch_size=2, verbose=0)):
+            np.testing.assert_allclose(outputs["fused"], fitted(inputs)["fused"], atol=1e-6)
+
+
 def test_evaluate_gives_the_cross_entropy_of_the_predictions_in_any_form(fitted):
     masks, labels = map(np.array, bars(6, sizes=(16,)))
     expected = sum(-np.log(np.where(labels, p, 1 - p)).mean() for p in fitted.predict(masks).values())
