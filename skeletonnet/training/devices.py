@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -71,7 +71,10 @@ class Devices:
             return model
         model.set_weights([np.asarray(self.from_chief(values), values.dtype) for values in model.get_weights()])
         with self.strategy.scope():
-            return copy_of(model)
+            replica = copy_of(model)
+        if replica.optimizer.global_clipnorm:
+            _clip_together(replica.optimizer)
+        return replica
 
     def from_chief(self, value: Any) -> Any:
         """The chief's value on every worker. All of them must call this together."""
@@ -108,3 +111,15 @@ class Devices:
         traced = tf.function(step, input_signature=[open_spec(example)], autograph=False)
         traced.get_concrete_function()  # now, and not while batches wait
         return traced
+
+
+def _clip_together(optimizer: keras.optimizers.Optimizer) -> None:
+    """Clip by the norm of the whole batch's gradient. Keras clips each device's part alone, which changes the run."""
+    limit, apply = optimizer.global_clipnorm, optimizer.apply_gradients
+
+    def clip_and_apply(pairs: Iterable[tuple[Any, Any]]) -> Any:
+        gradients, variables = zip(*(pair for pair in pairs if pair[0] is not None), strict=True)
+        norm = tf.linalg.global_norm(tf.distribute.get_replica_context().all_reduce("SUM", list(gradients)))
+        return apply(zip(tf.clip_by_global_norm(gradients, limit, norm)[0], variables, strict=True))
+
+    optimizer.global_clipnorm, optimizer.apply_gradients = None, clip_and_apply

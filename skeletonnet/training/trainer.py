@@ -84,6 +84,7 @@ def train(
         except KeyboardInterrupt:
             _keep_best(model, run, devices)
             raise
+        devices.from_chief(0)  # the others wait here until the chief has written the last epoch
         _keep_best(model, run, devices)
     return run
 
@@ -131,9 +132,9 @@ def _compile(model: SkeletonModel, recipe: Recipe) -> None:
 
 
 def _keep_best(model: SkeletonModel, run: Run, devices: Devices) -> None:
-    if devices.is_chief and run.best.exists():
+    if run.best.exists():
         best = keras.saving.load_model(run.best, custom_objects={type(model).__name__: type(model)})
         model.set_weights(best.get_weights())
         model.threshold = best.threshold
-        if not run.exported.exists():
+        if devices.is_chief and not run.exported.exists():
             best.export_for_prediction(run.folder)

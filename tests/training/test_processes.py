@@ -27,7 +27,7 @@ EVENTFUL = {
     "patience": 3,
 }
 # Devices draw their own dropout, so they can match one device only without it. Some batches do not divide by two.
-STEADY = {"epochs": 4, "schedule": "cosine", "clip_norm": 1.0, "augment": {"flip": 0.5}, "monitor": "val_loss"}
+STEADY = {"epochs": 4, "schedule": "cosine", "clip_norm": 0.2, "weight_decay": 0.1, "augment": {"flip": 0.5}}
 COLUMNS = ["loss", "val_loss", "score", "learning_rate"]
 
 
