@@ -2,15 +2,19 @@
 
 python benchmarks/photos.py time SK_LARGE            the time of a photo, for the preset and the VGG16 form
 python benchmarks/photos.py ablation SK_LARGE RUNS   labels, losses and the router, on the validation photos
+python benchmarks/photos.py ship RUN                 make a run's best model the preset
 """
 
+import tempfile
 import time
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import typer
 
 import skeletonnet
+from skeletonnet import presets
 from skeletonnet.datasets import photos
 from skeletonnet.models import ProMask
 
@@ -65,11 +69,26 @@ def ablation(data: Path, runs: Path, epochs: int = 3) -> None:
             recipe="photo",
             epochs=epochs,
             validate_every=epochs,
+            weight_decay=0.1,
             arguments={"labels": labels, "label_size": size, "loss": loss, "router": router},
             verbose=False,
         )
         score = run.record["best"]["score"]
         print(f"| {labels} | {size} | {loss} | {'yes' if router else 'no'} | {score:.3f} |", flush=True)
+
+
+@app.command()
+def ship(run: Path) -> None:
+    """Store a run's best model as the preset, compressed and with a fresh optimizer, whose state is then all zeros."""
+    trained = skeletonnet.load_model(run)
+    model = ProMask.from_config(trained.get_config())
+    model.set_weights(trained.get_weights())
+    model.optimizer.build(model.trainable_variables)
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(folder, zipped=False)
+        with zipfile.ZipFile(presets.locate("photo"), "w", zipfile.ZIP_DEFLATED) as archive:
+            for name in ("metadata.json", "config.json", "model.weights.h5"):
+                archive.write(Path(folder, name), name)
 
 
 if __name__ == "__main__":
