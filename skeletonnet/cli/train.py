@@ -46,6 +46,8 @@ def train(
         recipe or ("finetune" if model else "photo" if photo else "pixel"),
         **{name: value for name, value in options.items() if value is not None},
     )
+    if epochs:  # a recipe made for a long run would validate a short one only at its end
+        settings = load_recipe(settings, validate_every=min(settings.validate_every, max(1, epochs // 4)))
     splits = _read(data, settings.data, settings.seed)
     typer.echo(f"{len(splits.train)} pairs to train on, {len(splits.val)} to validate on")
 

@@ -16,7 +16,8 @@ from skeletonnet.datasets.pairs import Pair, Splits
 from skeletonnet.models.base import SkeletonModel
 from skeletonnet.training.recipe import Recipe
 
-LIMITS = {"recipe.epochs", "recipe.max_steps", "recipe.minutes"}  # may change, to let a run go on
+# These may change, to let a run go on.
+LIMITS = {"recipe.epochs", "recipe.max_steps", "recipe.minutes", "recipe.validate_every"}
 
 
 def describe(model: SkeletonModel, start: str | None, splits: Splits, recipe: Recipe) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from skeletonnet.training import Run
 def train(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(skeletonnet.models, "Tiny", Tiny, raising=False)
-    (tmp_path / "tiny.toml").write_text('model = "Tiny"\nepochs = 9\n[arguments]\nwidth = 3\n')
+    (tmp_path / "tiny.toml").write_text('model = "Tiny"\nepochs = 9\nvalidate_every = 9\n[arguments]\nwidth = 3\n')
     for half, folder in enumerate([tmp_path / "data/shapes", tmp_path / "data/skeletons"]):
         folder.mkdir(parents=True)
         for index in range(8):
