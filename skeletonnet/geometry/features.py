@@ -6,7 +6,7 @@ from .axis import Axis
 from .compiled import compiled
 from .selection import STEEPNESS, TYPICAL_REACH
 
-FEATURES = 42
+FEATURES = 48
 _STEPS = np.array([2, 3, 4, 5, 6])  # labels cut sharply at some reach; steps let a small network do the same
 _REACH_BINS = np.array([0.6, 1, 1.4, 2, 2.5, 3, 4, 5, 6, 10])
 _KNOWN_OUTLINE = 1500
@@ -18,8 +18,19 @@ class Features:
     def __init__(self, axis: Axis) -> None:
         self.axis = axis
         discs = axis.discs
-        self.head, self.length, self.area, self.outline, self.rival = _walk(
-            axis.parent, axis.continues, axis.steps, axis.reach, discs.areas, discs.outlines
+        self.head, self.rival = _branches(axis.parent, axis.continues, axis.reach)
+        # Moving a disc along an edge uncovers a crescent. Summed, that is the area lost if the node is cut off.
+        shrink = discs.radii[axis.parent] - discs.radii
+        stride = np.maximum(np.hypot(*(discs.points - discs.points.take(axis.parent, axis=0)).T), 1e-9)
+        cosine = np.clip(shrink / stride, -1, 1)
+        crescent = (2 * discs.radii + shrink) * stride * (np.sqrt(1 - cosine**2) - np.arccos(cosine) * cosine)
+        self.area, self.outline, self.lost = (
+            _sum_outwards(axis.parent, axis.parent >= 0, values.astype(np.float32))
+            for values in (discs.areas, discs.outlines, crescent)
+        )
+        self.length, self.erosion, self.lost_in_line = (
+            _sum_outwards(axis.parent, axis.continues, values.astype(np.float32))
+            for values in (axis.steps, stride - shrink, crescent)
         )
         self.owner = axis.per_node(np.arange(len(axis.scale), dtype=np.int32))
         self.objects = self._describe_objects()
@@ -35,6 +46,8 @@ class Features:
             *(np.sqrt(self.area[nodes]), self.outline[nodes]),
             *(axis.reach[head], axis.significance[joint], radii[joint], self.length[head]),
             *(self.length[head] - self.length[nodes], np.sqrt(self.area[head]), self.outline[head]),
+            *np.sqrt(np.abs([self.lost[nodes], self.lost_in_line[nodes], self.lost[head]])),
+            *np.abs([self.erosion[nodes], self.erosion[head], self.lost[nodes] / radii[parent]]),
         ]
         columns = [
             STEEPNESS * np.log(np.minimum(reach, 30) / TYPICAL_REACH),
@@ -66,28 +79,21 @@ def _squash(pixels: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _walk(
-    parent: np.ndarray,
-    continues: np.ndarray,
-    steps: np.ndarray,
-    reach: np.ndarray,
-    areas: np.ndarray,
-    sides: np.ndarray,
-) -> tuple[np.ndarray, ...]:
-    """For each node: where its branch starts; the length, area and outline beyond it; its best side branch."""
-    head = np.empty(len(parent), np.int32)
-    length, rival = np.zeros(len(parent), np.float32), np.zeros(len(parent), np.float32)
-    area, outline = areas.copy(), sides.copy()
+def _sum_outwards(parent: np.ndarray, counted: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Add to each value, in place, the sums of its `counted` children."""
     for node in range(len(parent)):
-        above = parent[node]
-        if above >= 0:
-            length[node] += steps[node]
-            area[above] += area[node]
-            outline[above] += outline[node]
-            if continues[node]:
-                length[above] = length[node]
-            else:
-                rival[above] = max(rival[above], reach[node])
+        if counted[node]:
+            values[parent[node]] += values[node]
+    return values
+
+
+@compiled
+def _branches(parent: np.ndarray, continues: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each node, the first node of its branch, and the reach of the best side branch that starts from it."""
+    head, rival = np.empty(len(parent), np.int32), np.zeros(len(parent), np.float32)
     for node in range(len(parent) - 1, -1, -1):
-        head[node] = head[parent[node]] if continues[node] and parent[parent[node]] >= 0 else node
-    return head, length, area, outline, rival
+        above = parent[node]
+        head[node] = head[above] if continues[node] and parent[above] >= 0 else node
+        if above >= 0 and not continues[node]:
+            rival[above] = max(rival[above], reach[node])
+    return head, rival

@@ -1,4 +1,4 @@
-"""SkeletonNetV2 as an ONNX file, which predicts without TensorFlow."""
+"""SkeletonNetV2 as a file to hand on."""
 
 from os import PathLike
 from pathlib import Path
@@ -11,13 +11,21 @@ from skeletonnet.io.atomic import atomic_path
 from skeletonnet.presets import ONNX_FORMAT
 
 
+def export_keras(model: Any, path: str | PathLike[str]) -> None:
+    """Write a SkeletonNetV2 without its optimizer's state, which is two thirds of a trained model's file."""
+    _require_exportable(model)
+    fresh = type(model).from_config(model.get_config())
+    fresh.set_weights(model.get_weights())
+    with atomic_path(Path(path)) as partial:
+        fresh.save(partial)
+
+
 def export_onnx(model: Any, path: str | PathLike[str]) -> None:
     """Write a SkeletonNetV2 of either form, with its threshold. `skeletonize(mask, model=path)` runs the file."""
     import onnx
     import tf2onnx
 
-    if not hasattr(model, "input_shapes"):
-        raise ValueError(f"Only SkeletonNetV2 can be exported, not {type(model).__name__}.")
+    _require_exportable(model)
     if keras.backend.backend() != "tensorflow":
         raise ValueError("Exporting needs Keras's TensorFlow backend: save the model, and unset KERAS_BACKEND.")
     signature = [tf.TensorSpec((None, *shape), name=name) for name, shape in model.input_shapes.items()]
@@ -29,6 +37,11 @@ def export_onnx(model: Any, path: str | PathLike[str]) -> None:
     )
     with atomic_path(Path(path)) as partial:
         partial.write_bytes(graph.SerializeToString())
+
+
+def _require_exportable(model: Any) -> None:
+    if not hasattr(model, "input_shapes"):
+        raise ValueError(f"Only SkeletonNetV2 can be exported, not {type(model).__name__}.")
 
 
 def _shorten_names(graph: Any) -> None:

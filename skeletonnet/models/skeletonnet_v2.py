@@ -24,7 +24,8 @@ from skeletonnet.models.perceptron import Perceptron
 from skeletonnet.models.trunk import CONTEXT, Trunk
 
 OUTPUTS = ("side1", "side2", "side3", "side4", "fused")
-_THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6, 0.3, 0.2, 0.1)  # of equals, the first wins
+_THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6, 0.3, 0.2, 0.1)
+_CLEAR_GAIN = 0.002  # a smaller one is chance, and no reason to leave the first threshold
 _SWAY = 7.0  # the most that the slim form can move geometry's logit, so that a major branch always stays
 _SPECK = 50  # sites; an object with fewer, beside a far larger one, is noise and not worth a training example
 
@@ -143,7 +144,9 @@ class SkeletonNetV2(SkeletonModel):
             for index, threshold in enumerate(_THRESHOLDS):
                 image = proposal.draw(proposal.choose(verdict, threshold))[1:-1, 1:-1]
                 totals[index] += (f_score(image, label) + f_score(image, label, 2)) / 2
-        return float(totals.max() / len(pairs)), _THRESHOLDS[totals.argmax()]
+        scores = totals / len(pairs)
+        best = scores.argmax() if scores.max() > scores[0] + _CLEAR_GAIN else 0
+        return float(scores[best]), _THRESHOLDS[best]
 
     def export_for_prediction(self, folder: Path) -> None:
         export_onnx(self, folder / "best.onnx")

@@ -49,4 +49,4 @@ def test_evaluate_scores_clouds(tmp_path):
 def test_an_exported_model_predicts_as_its_source(tmp_path):
     assert run("export", "pixel", "-o", tmp_path / "model.onnx").exit_code == 0
     assert (skeletonnet.skeletonize(horse(), model=tmp_path / "model.onnx") == skeletonnet.skeletonize(horse())).all()
-    assert ".onnx" in run("export", "pixel", "-o", tmp_path / "model.keras").output
+    assert ".onnx" in run("export", "pixel", "-o", tmp_path / "model.h5").output
