@@ -28,9 +28,13 @@ def near_body(framed: np.ndarray, side: int, distance: int) -> np.ndarray:
 
 
 def close_gaps(framed: np.ndarray) -> np.ndarray:
-    """A plain 3×3 closing. A gap between two labels stays open."""
+    """A plain 3×3 closing, as OpenCV's: it also fills a gap of one pixel to the border. One between labels stays."""
     closed = framed.copy()
-    rows, cols = np.nonzero(_gaps(framed))
+    if min(framed.shape) == 2:
+        return closed
+    inside = (framed[1:-1, 1:-1] != 0).view(np.uint8)
+    gaps = np.flatnonzero(np.pad(cv2.morphologyEx(inside, cv2.MORPH_CLOSE, _SQUARE) > inside, 1))
+    rows, cols = np.divmod(gaps, framed.shape[1])
     around = np.stack([framed[rows + down, cols + across] for down in (-1, 0, 1) for across in (-1, 0, 1)])
     label = around.max(axis=0)
     closed[rows, cols] = label * ((around == label) | (around == 0)).all(axis=0)
@@ -54,7 +58,7 @@ def fill_holes(framed: np.ndarray, largest: float) -> np.ndarray:
 
 
 def _gaps(framed: np.ndarray) -> np.ndarray:
-    """The pixels that a closing adds. None is on the frame."""
+    """The pixels that a closing adds, wherever the border lies."""
     inside = (framed != 0).view(np.uint8)
     closed = cv2.erode(cv2.dilate(inside, _SQUARE), _SQUARE, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
     return closed > inside

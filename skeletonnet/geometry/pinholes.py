@@ -11,7 +11,7 @@ from .cleaning import near_body
 from .graph import Graph
 
 _LONGEST_RING = 24  # pixels around the hole
-_DEEPEST = 5  # pixels under the outline
+_DEEPEST = 7  # pixels under the outline
 _CLEARANCE = 2  # how much deeper than the hole the shape must get nearby, so that the axis passes it by
 
 

@@ -16,6 +16,7 @@ def export_keras(model: Any, path: str | PathLike[str]) -> None:
     _require_exportable(model)
     fresh = type(model).from_config(model.get_config())
     fresh.set_weights(model.get_weights())
+    fresh.compiled = False  # the constructor compiles it again; a stored optimizer with no state makes Keras warn
     with atomic_path(Path(path)) as partial:
         fresh.save(partial)
 
