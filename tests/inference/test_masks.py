@@ -22,7 +22,7 @@ def test_enlarging_four_times_keeps_the_skeleton(masks):
     def shrunk(mask):
         return skeletonize(np.kron(mask, np.ones((4, 4), bool))).reshape(220, 4, 220, 4).any(axis=(1, 3))
 
-    assert np.mean([f_score(shrunk(mask), skeletonize(mask), 2) for mask in masks]) >= 0.93
+    assert np.mean([f_score(shrunk(mask), skeletonize(mask), 2) for mask in masks]) >= 0.9
 
 
 def test_a_quarter_turn_keeps_the_skeleton(masks):

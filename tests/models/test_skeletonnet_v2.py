@@ -24,7 +24,7 @@ OUTPUTS = {"side1", "side2", "side3", "side4", "fused"}
 def trained():
     keras.utils.set_random_seed(0)
     model = SkeletonNetV2()
-    history = model.fit(*synthetic.arrays(24, size=100), epochs=5, verbose=0).history
+    history = model.fit(*synthetic.arrays(24, size=100), epochs=10, verbose=0).history
     return model, history
 
 
