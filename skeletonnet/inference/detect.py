@@ -18,8 +18,9 @@ from skeletonnet.io.images import as_photo, read_photo
 if TYPE_CHECKING:
     from skeletonnet.models import ProMask
 
-# Past this many pixels, the ridges of an enlarged map are too flat for suppression to find their crests.
-_SUPPRESSED_PIXELS = 640 * 480
+# About the size of the network's own map. Enlarged, its ridges grow too flat for suppression, which leaves specks.
+_SUPPRESSED_PIXELS = 256 * 256
+_SPUR = 0.02  # Of the diagonal. Suppression leaves side branches this short at tips and joints.
 
 
 def detect(
@@ -55,7 +56,8 @@ def detect(
     pixels = read_photo(photo) if isinstance(photo, str | PathLike) else as_photo(photo)
     network = photo_model(model)
     score = network.maps(pixels)["skeleton"]
-    return Skeleton.from_image(_lines(score, threshold or network.threshold), score=score)
+    skeleton = Skeleton.from_image(_lines(score, threshold or network.threshold), score=score)
+    return skeleton.prune(_SPUR * math.hypot(*score.shape))
 
 
 def photo_model(model: "ProMask | str | PathLike[str]") -> "ProMask":

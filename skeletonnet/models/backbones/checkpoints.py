@@ -55,5 +55,5 @@ class Checkpoint:
 
 def standardize(photos: KerasTensor) -> KerasTensor:
     """RGB values of 0 to 255, less ImageNet's mean and over its deviation, as both backbones expect."""
-    mean, deviation = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]) * 255
+    mean, deviation = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], "float32") * 255
     return (ops.cast(photos, "float32") - mean) / deviation

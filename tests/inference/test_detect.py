@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+import skimage.data
+from PIL import Image
+from scipy import ndimage
+
+import skeletonnet
+from skeletonnet import presets
+from skeletonnet.cli.evaluate_photos import evaluate_photos
+from skeletonnet.models import ProMask
+
+
+@pytest.fixture(scope="module")
+def echo():
+    """A model whose map is the photo's own brightness."""
+    model = ProMask(threshold=0.4)
+    model.maps = lambda photo: {"skeleton": photo[..., 1] / np.float32(255)}
+    return model
+
+
+@pytest.fixture
+def offline_preset(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    try:
+        skeletonnet.detect(np.zeros((8, 8)))
+    except FileNotFoundError:
+        pytest.skip("needs DINOv2-small, which is not downloaded")
+
+
+def ridge(zoom=1):
+    """A soft line of slope 1/2 from (row, column) (20, 20) to (50, 80), all times `zoom`."""
+    rows, cols = np.ogrid[: 80 * zoom, : 100 * zoom]
+    across = (rows / zoom - cols / zoom / 2 - 10) / np.hypot(1, 0.5)
+    return (255 * np.exp(-(across**2) / 4) * (abs(cols / zoom - 50) <= 30)).astype(np.uint8)
+
+
+@pytest.mark.parametrize("zoom", [1, 25])
+def test_a_ridge_is_one_branch_without_widths(echo, zoom):
+    skeleton = skeletonnet.detect(ridge(zoom), model=echo)
+    (branch,) = skeleton.branches
+    assert branch.radii is None
+    assert branch.length == pytest.approx(np.hypot(30, 60) * zoom, rel=0.04)
+    assert np.median(abs(branch.points @ [1, -0.5] / zoom - 10)) < 0.4
+    np.testing.assert_array_equal(skeleton.score, ridge(zoom) / np.float32(255))
+
+
+def test_every_kind_of_photo_gives_the_same(echo, tmp_path):
+    grey = ridge()
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(grey)).save(tmp_path / "turned.png", exif=exif)
+    rgba = np.dstack([grey, grey, grey, np.full_like(grey, 255)])
+    expected = skeletonnet.detect(rgba[..., :3], model=echo).image
+    for photo in (grey, rgba, grey.astype(np.uint16) * 257, grey / 255, Image.fromarray(grey), tmp_path / "turned.png"):
+        np.testing.assert_array_equal(skeletonnet.detect(photo, model=echo).image, expected)
+
+
+def test_the_stored_threshold_is_absolute(echo):
+    assert not skeletonnet.detect(ridge() // 3, model=echo).branches
+    assert skeletonnet.detect(ridge() // 3, model=echo, threshold=0.2).branches
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 300), (6, 60_000)])
+def test_extreme_shapes(echo, shape):
+    assert skeletonnet.detect(np.zeros(shape), model=echo).image.shape == shape
+
+
+def test_bad_arguments(echo):
+    with pytest.raises(ValueError, match="threshold"):
+        skeletonnet.detect(ridge(), model=echo, threshold=0)
+    with pytest.raises(ValueError, match="need a ProMask"):
+        skeletonnet.detect(ridge(), model=object())
+    with pytest.raises(FileNotFoundError, match="phto"):
+        skeletonnet.detect(ridge(), model="phto")
+
+
+def test_evaluate_prints_the_score_and_draws_the_curve(echo, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("skeletonnet.inference.detect.photo_model", lambda name: echo)
+    for folder, image in [("im", ridge()), ("gt", np.pad(ridge()[:, :50] > 230, [(0, 0), (0, 50)]))]:
+        (tmp_path / "test" / folder).mkdir(parents=True)
+        Image.fromarray(image).save(tmp_path / "test" / folder / "a.png")
+    evaluate_photos(tmp_path, None, tmp_path / "curve.png")
+    score = float(capsys.readouterr().out.split("F-measure")[1].split()[0])
+    assert score == pytest.approx(2 / 3, abs=0.04)  # Half of the ridge is labelled.
+    assert Image.open(tmp_path / "curve.png").format == "PNG"
+
+
+def test_the_preset_is_small_and_loads_without_its_backbone():
+    assert presets.locate("photo").stat().st_size <= 5_000_000
+    assert ProMask.from_preset("photo").backbone == "dinov2"
+
+
+def test_the_preset_finds_a_horse(offline_preset):
+    horse = np.pad(~skimage.data.horse(), 4)
+    photo = np.where(horse[..., None], [110, 70, 40], [140, 190, 120]).astype(np.uint8)
+    found = skeletonnet.detect(photo).image
+    assert horse[found].mean() > 0.95
+    assert np.quantile(ndimage.distance_transform_edt(~found)[horse], 0.9) < 50
+
+
+@pytest.mark.parametrize("kind", ["black", "white", "noise", "sky", "grass", "gravel"])
+def test_the_preset_finds_next_to_nothing_without_an_object(offline_preset, kind):
+    photo = {
+        "black": lambda: np.zeros((300, 400)),
+        "white": lambda: np.ones((300, 400)),
+        "noise": lambda: np.random.default_rng(0).random((300, 400, 3)),
+        "sky": lambda: np.linspace([0.2, 0.4, 0.9], [0.8, 0.9, 1], 300)[:, None].repeat(400, axis=1),
+        "grass": skimage.data.grass,
+        "gravel": skimage.data.gravel,
+    }[kind]()
+    assert skeletonnet.detect(photo).image.sum() < 30
