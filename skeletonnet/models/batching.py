@@ -80,7 +80,10 @@ class Stream:
                 raise
 
         self.first, self._errors = first, errors
-        self.dataset = tf.data.Dataset.from_generator(guarded, output_signature=open_spec(first)).prefetch(2)
+        options = tf.data.Options()
+        options.autotune.enabled = False  # there is nothing to tune, and the end of a pass waits for its thread to wake
+        dataset = tf.data.Dataset.from_generator(guarded, output_signature=open_spec(first))
+        self.dataset = dataset.prefetch(2).with_options(options)
 
     @contextmanager
     def plain_errors(self) -> Iterator[None]:

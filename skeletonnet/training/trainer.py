@@ -122,8 +122,10 @@ def _as_splits(data: Any, model: SkeletonModel, recipe: Recipe) -> Splits:
 
 
 def _compile(model: SkeletonModel, recipe: Recipe) -> None:
-    """Give the model a fresh optimizer from the recipe. Its losses and metrics stay."""
-    optimizer = keras.optimizers.Adam(
+    """Give the model a fresh optimizer from the recipe. Its losses, its metrics and its own variant of Adam stay."""
+    own = type(model.optimizer)
+    is_variant = issubclass(own, keras.optimizers.Adam) and own is not keras.optimizers.AdamW  # which must decay
+    optimizer = (own if is_variant else keras.optimizers.Adam)(
         recipe.learning_rate or float(model.optimizer.learning_rate),
         weight_decay=recipe.weight_decay or None,
         global_clipnorm=recipe.clip_norm,

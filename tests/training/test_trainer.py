@@ -109,6 +109,19 @@ def test_fine_tuning_that_only_does_harm_keeps_the_model_it_began_with(run, tmp_
     np.testing.assert_array_equal(keras.saving.load_model(tuned.best).get_weights()[0], weights[0])
 
 
+def test_a_models_own_variant_of_adam_does_the_steps(tmp_path):
+    @keras.saving.register_keras_serializable("tests")
+    class Still(keras.optimizers.Adam):
+        def update_step(self, gradient, variable, learning_rate):
+            pass
+
+    model = Tiny()
+    model.compile(Still(), model.loss)
+    before = model.get_weights()[0]
+    skeletonnet.train(model, splits(), tmp_path, epochs=1, verbose=False)
+    np.testing.assert_array_equal(model.get_weights()[0], before)
+
+
 def test_arrays_are_split_and_a_change_in_them_is_noticed(tmp_path):
     masks, labels = bars(16)
     run = skeletonnet.train(Tiny(), (masks, labels), tmp_path, max_steps=2, validate_every=5, verbose=False)
