@@ -30,7 +30,7 @@ def shape(seed: int | tuple[int, ...] = 0, size: int = 128) -> Sample:
     centres, radii = (discs[:, :2] - (low + high) / 2) * zoom + size / 2, np.maximum(discs[:, 2] * zoom, 1.5)
     mask = fill_discs(np.zeros((size, size), np.uint8), centres, radii, np.ones(len(radii), np.int32)).view(bool)
     proposal = Proposal(frame(mask))
-    verdict = Verdict(geometric_scores(proposal.axis), proposal.axis.discs.points)
+    verdict = Verdict(geometric_scores(proposal.axis), proposal.axis.positions)
     return mask, proposal.draw(proposal.choose(verdict, 0.5, _LABEL_DETAIL))[1:-1, 1:-1] != 0
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from .compiled import compiled, inlined
 from .voronoi import Discs, inner_voronoi
 
+NUDGE = 1e-6  # enough to decide how a half rounds
 _KNOWN_EXTENT, _KNOWN_THICKNESS = 258, 5  # the largest and about the thinnest of the training shapes
 
 
@@ -44,6 +45,15 @@ class Axis:
         """How many pixels it takes to draw each node's edge to its parent."""
         offset = np.abs(self.discs.points - self.discs.points.take(self.parent, axis=0))
         return np.maximum(offset[:, 0], offset[:, 1]) * (self.parent >= 0)
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """Where to draw each node. One on a pixel's corner is nudged into the pixel that its line goes on through."""
+        points = self.discs.points.copy()
+        halves = points - np.floor(points) == 0.5
+        corners = np.flatnonzero(halves[:, 0] & halves[:, 1] & (self.parent >= 0))
+        points[corners] += NUDGE * np.sign(points[self.parent[corners]] - points[corners])
+        return points
 
     @cached_property
     def extent(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from . import canvas
-from .axis import Axis
+from .axis import NUDGE, Axis
 from .features import FEATURES, Features
 from .raster import edge_pixels, node_pixels
 from .selection import candidates, geometric_scores, is_stroke
@@ -49,7 +49,8 @@ class Sites:
         self.axis, self.features = axis, Features(axis)
         open_nodes = candidates(axis)
         self.fallback = geometric_scores(axis)
-        ties = (axis.discs.points % 1 == 0.5) & (self.fallback > 0)[:, None]
+        halves = axis.discs.points % 1 == 0.5
+        ties = halves & ~halves[:, ::-1] & (self.fallback > 0)[:, None]
         asked = np.column_stack([open_nodes, ties])
         if skip_plain_strokes:  # one with no side branch is followed to its ends whatever its scores
             branched = axis.per_object(np.logical_or, open_nodes & ~axis.continues)
@@ -111,8 +112,8 @@ class Sites:
 
     def break_ties(self, lower: np.ndarray) -> np.ndarray:
         """The nodes' positions, nudged so that each tie for which `lower` holds rounds down."""
-        points, moved = self.axis.discs.points.copy(), lower & (self.coordinate >= 0)
-        points[self.nodes[moved], self.coordinate[moved]] -= 1e-6
+        points, moved = self.axis.positions.copy(), lower & (self.coordinate >= 0)
+        points[self.nodes[moved], self.coordinate[moved]] -= NUDGE
         return points
 
 
@@ -138,4 +139,4 @@ def judge(axis: Axis, framed: np.ndarray, form: str, run: Run) -> Verdict:
     # The paper's form draws its own line, which may lie a pixel beside the axis.
     nearby = cv2.dilate(np.pad(paper_maps(framed[1:-1, 1:-1] != 0, run)["fused"], 1), np.ones((3, 3), np.uint8))
     scores = nearby.ravel()[node_pixels(axis.discs.points, framed.shape[1])] * candidates(axis)
-    return Verdict(np.where(axis.parent < 0, 1.0, scores), axis.discs.points)
+    return Verdict(np.where(axis.parent < 0, 1.0, scores), axis.positions)

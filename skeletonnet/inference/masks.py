@@ -101,5 +101,5 @@ def _judge(
     proposal = Proposal(shape, open_border=open_border)
     axis = proposal.axis
     if network is None:
-        return proposal, Verdict(geometric_scores(axis), axis.discs.points), 0.5
+        return proposal, Verdict(geometric_scores(axis), axis.positions), 0.5
     return proposal, judge(axis, proposal.source, network.form, network.run), network.threshold
