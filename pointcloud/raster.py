@@ -15,8 +15,9 @@ from .plane import flatten
 from .points import as_points
 from .spacing import bounds, require_enough, survey
 
-# In spacings, chosen on the validation shapes.
-_BRIDGE = 1.55  # the radius of the widest void that counts as inside
+# In spacings, chosen on the training and validation shapes.
+_NARROW, _BRIDGE = 1.3, 1.7  # the radii of the widest void that is always inside, and that may be
+_CHANCE_DENT = 15
 _SOFTEN = 0.65
 _CHANCE_HOLE = 30  # an area that random points can leave empty
 _SPECK = 14  # the area of a stray point or a few
@@ -72,15 +73,21 @@ def _bin(points: np.ndarray, grid: Placement) -> tuple[np.ndarray, Placement]:
 
 
 def _fill_between(hits: np.ndarray, spacing: float) -> np.ndarray:
-    """Roll a disc around the points, then give the outline the half spacing that lies beyond the last of them."""
-    offsets = np.arange(-int(_BRIDGE * spacing), int(_BRIDGE * spacing) + 1)
-    disc = (np.hypot(offsets, offsets[:, None]) <= _BRIDGE * spacing).view(np.uint8)
-    closed = cv2.morphologyEx(hits.view(np.uint8) * np.uint8(255), cv2.MORPH_CLOSE, disc)
-    shape = frame(cv2.GaussianBlur(closed, (0, 0), _SOFTEN * spacing) > 0.15 * 255)
+    """Roll discs around the points, then give the outline the half spacing that lies beyond the last of them."""
+    tight, loose = _close(hits, _NARROW * spacing), _close(hits, _BRIDGE * spacing)
+    # What only the larger disc fills is a dent left by chance if it is small, and a real gap if it is long.
+    closed = loose & ~_without_specks(frame(loose & ~tight), _CHANCE_DENT * spacing**2, connectivity=4)
+    shape = frame(cv2.GaussianBlur(closed * np.uint8(255), (0, 0), _SOFTEN * spacing) > 0.15 * 255)
     return _without_specks(fill_holes(shape, _CHANCE_HOLE * spacing**2), _SPECK * spacing**2)
 
 
-def _without_specks(framed: np.ndarray, area: float) -> np.ndarray:
-    count, objects, stats, _ = cv2.connectedComponentsWithStats(framed)
+def _close(hits: np.ndarray, radius: float) -> np.ndarray:
+    offsets = np.arange(-int(radius), int(radius) + 1)
+    disc = (np.hypot(offsets, offsets[:, None]) <= radius).view(np.uint8)
+    return cv2.morphologyEx(hits.view(np.uint8), cv2.MORPH_CLOSE, disc).view(bool)
+
+
+def _without_specks(framed: np.ndarray, area: float, connectivity: int = 8) -> np.ndarray:
+    count, objects, stats, _ = cv2.connectedComponentsWithStats(framed, connectivity=connectivity)
     large = (stats[:, cv2.CC_STAT_AREA] > area) & (np.arange(count) > 0)
     return (framed != 0 if large[1:].all() else large[np.asarray(objects, np.int32)])[1:-1, 1:-1]

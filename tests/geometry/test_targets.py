@@ -36,4 +36,4 @@ def test_a_turned_or_mirrored_object_gives_the_same_picture():
 
     mask = shape(1)[0]
     for other in (np.rot90(mask), mask[::-1], mask.T):
-        np.testing.assert_allclose(picture(other), picture(mask), atol=0.05)
+        assert np.abs(picture(other) - picture(mask)).sum() < 0.01 * picture(mask).sum()
