@@ -52,7 +52,7 @@ def from_masks(splits: Splits) -> Splits:
 
 def holds_clouds(folder: Path) -> bool:
     """Whether a folder is in the Point SkelNetOn layout."""
-    return any(path.suffix.lower() != ".png" for path in folder.glob(CLOUD_PATTERN))
+    return any(folder.glob(CLOUD_PATTERN))
 
 
 def find_files(folder: Path) -> dict[Path, Path]:

@@ -1,6 +1,7 @@
 """The `skeletonnet` command. Each command imports what is heavy inside its function, to keep `--help` instant."""
 
 import gc
+import os
 from typing import Annotated, Any
 
 import typer
@@ -47,6 +48,7 @@ def _options(
 
 def main() -> None:
     """Run the command line."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     try:
         app(prog_name="skeletonnet")
     finally:

@@ -1,6 +1,5 @@
 """`skeletonnet export`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -19,7 +18,6 @@ def export(
     path = locate(model)  # before TensorFlow's slow import
     if out.exists() and out.samefile(path):
         raise ValueError(f"{out} is the model itself; choose another output.")
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     from skeletonnet.models import load_model
     from skeletonnet.models.export import export_keras, export_onnx
 

@@ -1,6 +1,5 @@
 """`skeletonnet train`."""
 
-import os
 import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -19,7 +18,7 @@ def train(
     out: Annotated[Path, typer.Option("--out", "-o", help="The run folder.")],
     recipe: Annotated[
         str | None,
-        typer.Option(help="A shipped recipe or a TOML file.", show_default="pixel, photo or finetune"),
+        typer.Option(help="A shipped recipe or a TOML file.", show_default="pixel, point, photo or finetune"),
     ] = None,
     model: Annotated[str | None, typer.Option(help="A preset, .keras file or run folder to fine-tune.")] = None,
     photo: Annotated[bool, typer.Option("--photo", help="DATA holds photos.")] = False,
@@ -30,12 +29,13 @@ def train(
     seed: Annotated[int | None, typer.Option(min=0, help="The same seed gives the same run.")] = None,
 ) -> None:
     """Train a model. The same command resumes a run that was stopped. Options override the recipe."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     import skeletonnet
+    from pointcloud.pairs import holds_clouds
     from skeletonnet.training import load_recipe
 
+    clouds = holds_clouds(Path(data)) or holds_clouds(Path(data, "train"))
     options = {
-        "data": "photos" if photo else None if recipe else _kind_of(model),
+        "data": "photos" if photo else "points" if clouds else None if recipe else _kind_of(model),
         "epochs": epochs,
         "minutes": minutes,
         "batch_size": batch_size,
@@ -43,7 +43,7 @@ def train(
         "seed": seed,
     }
     settings = load_recipe(
-        recipe or ("finetune" if model else "photo" if photo else "pixel"),
+        recipe or ("finetune" if model else "photo" if photo else "point" if clouds else "pixel"),
         **{name: value for name, value in options.items() if value is not None},
     )
     if epochs:  # a recipe made for a long run would validate a short one only at its end

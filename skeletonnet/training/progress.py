@@ -25,7 +25,9 @@ class Progress:
         """What the schedule multiplies the learning rate by for the next step."""
         warmup = min(1.0, (self.steps + 1) / (recipe.warmup_steps + 1))
         if recipe.schedule == "cosine":
-            wave = (1 + math.cos(math.pi * min(1.0, self.spent(recipe, within_epoch)))) / 2
+            spent = min(1.0, self.spent(recipe, within_epoch))
+            warmup = max(warmup, min(1.0, 10 * spent))  # a shortened run would otherwise end before it is warm
+            wave = (1 + math.cos(math.pi * spent)) / 2
             return warmup * (recipe.final_rate + (1 - recipe.final_rate) * wave)
         passed = sum(self.steps >= step for step in recipe.decay_steps)
         return warmup * recipe.decay ** (passed if recipe.schedule == "steps" else self.decays)

@@ -50,3 +50,16 @@ def test_an_exported_model_predicts_as_its_source(tmp_path):
     assert run("export", "pixel", "-o", tmp_path / "model.onnx").exit_code == 0
     assert (skeletonnet.skeletonize(horse(), model=tmp_path / "model.onnx") == skeletonnet.skeletonize(horse())).all()
     assert ".onnx" in run("export", "pixel", "-o", tmp_path / "model.h5").output
+
+
+def test_train_knows_a_folder_of_point_files(tmp_path, monkeypatch):
+    for seed in range(2):
+        mask, label = shape(seed)
+        pointcloud.write(tmp_path / f"coords_{seed}-full.pts", np.argwhere(mask))
+        pointcloud.write(tmp_path / f"coords_{seed}-skel.pts", np.argwhere(label))
+
+    def stop(model, splits, out, recipe):
+        raise ValueError(f"{recipe.data}, {len(splits.train)} + {len(splits.val)}")
+
+    monkeypatch.setattr(skeletonnet, "train", stop)
+    assert "points, 1 + 1" in run("train", tmp_path, "-o", tmp_path / "run").output

@@ -44,6 +44,7 @@ def test_an_unknown_recipe_lists_the_known_ones():
     ("fields", "progress", "factor"),
     [
         ({"schedule": "constant", "warmup_steps": 9}, Progress(steps=4), 0.5),
+        ({"schedule": "cosine", "warmup_steps": 999, "max_steps": 8, "final_rate": 0}, Progress(steps=4), 0.5),
         ({"schedule": "steps", "decay_steps": [10, 20]}, Progress(steps=9), 1),
         ({"schedule": "steps", "decay_steps": [10, 20]}, Progress(steps=10), 0.1),
         ({"schedule": "cosine", "epochs": 10, "final_rate": 0.2}, Progress(epoch=5), 0.6),
