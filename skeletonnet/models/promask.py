@@ -55,7 +55,7 @@ class ProMask(SkeletonModel):
     views : sequence of (zoom, degrees)
         Training sees each photo in one of these, drawn anew each epoch. Being few, they can all be cached.
     muon : bool
-        Train with `KernelMuon` wherever Adam is configured, as it is by `skeletonnet.train`.
+        Compile with `KernelMuon` in place of Adam. `skeletonnet.train` keeps it.
     pretrained : bool
         Start VGG16 from ImageNet's weights.
 
@@ -126,12 +126,6 @@ class ProMask(SkeletonModel):
         maps = ((self._map(photo, cached=True), label) for photo, label in samples)
         curve = precision_recall(maps, steps=49, normalize=False)
         return curve.ods, float(curve.thresholds[curve.best])
-
-    def compile_from_config(self, config: dict[str, Any]) -> None:
-        if self.muon and config["optimizer"]["class_name"] == "Adam":
-            muon = KernelMuon.from_config(config["optimizer"]["config"])
-            config = config | {"optimizer": keras.optimizers.serialize(muon)}
-        super().compile_from_config(config)
 
     def get_config(self) -> dict[str, Any]:
         names = ("backbone", "side", "labels", "label_size", "router", "muon")
