@@ -8,6 +8,8 @@ import numpy as np
 
 from skeletonnet.geometry.placement import Placement
 
+from .spacing import shifted
+
 _MOST_POINTS = 300_000  # past this, half a cell no longer matters beside the shape
 _WIDEST = 4000  # cells
 _MOST_MARKS = 1500
@@ -19,7 +21,7 @@ def find_lattice(points: np.ndarray, spacing: float) -> Placement | None:
     if len(points) > _MOST_POINTS:
         return None
     centre = points[len(points) // 2]
-    local = (points - centre) / spacing
+    local = shifted(points, centre) / spacing
     if np.abs(local).max() > _WIDEST:
         return None
     gaps = np.diff(local, axis=0)

@@ -88,6 +88,7 @@ def _close(hits: np.ndarray, radius: float) -> np.ndarray:
 
 
 def _without_specks(framed: np.ndarray, area: float, connectivity: int = 8) -> np.ndarray:
-    count, objects, stats, _ = cv2.connectedComponentsWithStats(framed, connectivity=connectivity)
-    large = (stats[:, cv2.CC_STAT_AREA] > area) & (np.arange(count) > 0)
-    return (framed != 0 if large[1:].all() else large[np.asarray(objects, np.int32)])[1:-1, 1:-1]
+    inside, objects = framed != 0, cv2.connectedComponents(framed, connectivity=connectivity)[1]
+    owners = np.asarray(objects[inside], np.int32)
+    inside[inside] = (np.bincount(owners) > area)[owners]
+    return inside[1:-1, 1:-1]

@@ -34,14 +34,14 @@ def survey(points: np.ndarray) -> Survey:
         If the points are too few, or lie along curves, so that they fill no shape.
     """
     require_enough(len(points))
-    x, y = points[:, 0], points[:, 1]
-    (left, right), (top, bottom) = np.percentile(x, [5, 95]), np.percentile(y, [5, 95])
+    rough = np.sort(points[:: 1 + len(points) // 2000], axis=0)
+    (left, top), (right, bottom) = rough[[len(rough) // 20, -1 - len(rough) // 20]]
     reach = 100 * max(right - left, bottom - top)
     points = within(points, (left - reach, top - reach), (right + reach, bottom + reach))
     low, high = bounds(points)
     step = (high - low).max() / _GRID or 1.0
     # The odd offset keeps the rows of a regular grid off the curve's seams, where rounding would decide.
-    keys = z_order(((points - low) * (1 / step) + 0.318309886 * _GRID).astype(np.int32))
+    keys = z_order((shifted(points, low) * (1 / step) + 0.318309886 * _GRID).astype(np.int32))
     order = np.argsort(keys)
     keys = keys[order]
     distinct = np.append(True, keys[1:] != keys[:-1])
@@ -55,7 +55,8 @@ def survey(points: np.ndarray) -> Survey:
             "Fill the outline with points, or draw it into a mask (`skimage.draw.polygon2mask`)."
         )
     gaps = keys[3:] - keys[:-3]
-    blocks = np.median(gaps[: len(gaps) // _BLOCK * _BLOCK].reshape(-1, _BLOCK), axis=1) / 3
+    blocks = np.sort(gaps[: len(gaps) // _BLOCK * _BLOCK].reshape(-1, _BLOCK))[:, _BLOCK // 2 - 1 : _BLOCK // 2 + 1]
+    blocks = blocks.mean(axis=1) / 3
     widest = np.percentile(blocks[blocks <= max(_SPARSEST * area, blocks.min())], 97) / 1.5  # chance alone gives 1.5
 
     # Strays would only make the raster larger: keep the box around the points that have close company.
@@ -77,6 +78,11 @@ def require_enough(count: int) -> None:
 def bounds(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The corners of the box around (N, 2) points. Column by column is ten times faster than along an axis."""
     return np.array([column.min() for column in points.T]), np.array([column.max() for column in points.T])
+
+
+def shifted(points: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    """(N, 2) points minus an origin. As complex numbers, NumPy need not broadcast over rows of two."""
+    return (np.ascontiguousarray(points).view(complex) - complex(*origin)).view(float)
 
 
 def within(points: np.ndarray, low: tuple | np.ndarray, high: tuple | np.ndarray) -> np.ndarray:

@@ -37,4 +37,5 @@ class Placement:
 
     def to_pixels(self, points: ArrayLike) -> np.ndarray:
         """The inverse of `to_world`; a point off the image's plane is projected onto it."""
-        return (np.asarray(points, float) - self.origin) @ (self.basis.T / np.square(self.spacing))
+        offsets = np.subtract(np.asarray(points, float), self.origin, order="F")  # by columns: far faster
+        return ((self.basis / np.square(self.spacing)[:, None]) @ offsets.T).T
