@@ -149,6 +149,7 @@ def process(arguments, repeats, environment):
         began = time.perf_counter()
         subprocess.run([COMMAND, *arguments], check=True, capture_output=True, env=os.environ | environment)
         seconds.append(time.perf_counter() - began)
+    # A child starts as a copy of this process, so a command that needs less reports this process's size.
     return median(seconds), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
 
 
