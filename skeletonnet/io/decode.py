@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import BmpImagePlugin, GifImagePlugin, Image, JpegImagePlugin, PngImagePlugin, PpmImagePlugin, WebPImagePlugin
@@ -55,7 +55,7 @@ def decode(path: Path) -> Picture:
                 if opener.format != "WEBP" or start.startswith(b"RIFF"):  # this one reads before it looks
                     image = opener(file)
             if image is not None:
-                return from_pillow(image)
+                return _from_deep_png(image, path) if _is_deep_colour_png(image) else from_pillow(image)
     raise ValueError("This is not a PNG, TIFF, JPEG, BMP, GIF, WebP, PNM or .npy image, or it is damaged.")
 
 
@@ -72,6 +72,21 @@ def from_pillow(image: Image.Image) -> Picture:
         palette = _palette(image) if image.mode == "P" else None
         pixels = _pixels(image)
     return Picture(_upright(pixels, orientation), kind, palette)
+
+
+def _is_deep_colour_png(image: Any) -> bool:
+    """Pillow keeps only the high byte of these, which would turn a mask of 0 and 1 black."""
+    return image.format == "PNG" and any(tile.args in ("RGB;16B", "RGBA;16B", "LA;16B") for tile in image.tile)
+
+
+def _from_deep_png(image: Image.Image, path: Path) -> Picture:
+    import imagecodecs
+
+    check_size((image.height, image.width))
+    with decoding("PNG"):
+        return Picture(
+            _upright(imagecodecs.png_decode(path.read_bytes()), image.getexif().get(_ORIENTATION_TAG)), "PNG"
+        )
 
 
 def _pixels(image: Image.Image) -> np.ndarray:

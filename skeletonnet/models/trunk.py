@@ -44,7 +44,7 @@ class Trunk(keras.layers.Layer):
         features, skips = self.coordinates(image), []
         for first, second in zip(self.encoder[::2], self.encoder[1::2], strict=True):
             skips.append(second(first(features)))
-            features = ops.max_pool(skips[-1], 2)
+            features = ops.max_pool(skips[-1], 2, strides=2)
         levels = []
         for block, excite, project, attend in zip(
             self.decoder, self.excitations, self.projections, self.attentions, strict=True

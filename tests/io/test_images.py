@@ -326,3 +326,10 @@ def test_grey_photos_get_three_channels_and_clear_parts_turn_white():
 def test_what_is_no_photo_is_refused(bad):
     with pytest.raises((ValueError, TypeError), match="photo"):
         as_photo(bad)
+
+
+@pytest.mark.parametrize("value", [1, 255, 65535])
+def test_a_colour_png_of_16_bits_keeps_its_low_bytes(tmp_path, value):
+    cv2.imwrite(str(tmp_path / "deep.png"), np.dstack([BAR * np.uint16(value)] * 3))
+    assert (read_mask(tmp_path / "deep.png") == BAR).all()
+    assert read_labels(tmp_path / "deep.png").max() == value

@@ -11,8 +11,10 @@ SCRIPT = """
 import keras
 import numpy as np
 from skeletonnet import layers
+from skeletonnet.datasets import synthetic
 from skeletonnet.losses import DiceBCE, WeightedL2
-from tiny import bars, seeded
+from skeletonnet.models import SkeletonNetV2
+from tiny import bars
 
 assert keras.backend.backend() == "jax"
 keras.utils.set_random_seed(0)
@@ -25,7 +27,7 @@ masks, labels = (np.array(part, "float32")[..., None] for part in bars(2, sizes=
 losses = [stack.train_on_batch(masks, labels) for _ in range(5)]
 assert losses[-1] < losses[0], losses
 
-losses = seeded().fit(*bars(8, sizes=(12,)), epochs=2, verbose=0).history["loss"]
+losses = SkeletonNetV2(widths=(4, 4, 4, 4), depth=1).fit(*synthetic.arrays(1), epochs=2, verbose=0).history["loss"]
 assert losses[1] < losses[0], losses
 """
 
