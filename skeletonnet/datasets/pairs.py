@@ -15,11 +15,11 @@ from skeletonnet.io.images import IMAGE_SUFFIXES, read_mask, read_skeleton
 
 Sample = tuple[np.ndarray, np.ndarray]
 Files = dict[str, list[Path]]
+Partners = Callable[[str, list[Path], list[Path]], tuple[Path, Path]]
 
 IMAGE_FOLDERS = ("shapes", "masks", "images", "img_train_shape")
 LABEL_FOLDERS = ("skeletons", "labels", "img_train2")
 VALIDATION_FOLDERS = ("val", "valid", "validation")
-SUFFIXES = IMAGE_SUFFIXES
 VALIDATION_SHARE = 0.125
 PROBLEMS_SHOWN = 20
 
@@ -85,20 +85,27 @@ def find_pairs(folder: str | PathLike[str]) -> list[Pair]:
             f"{folder} needs a folder of masks ({', '.join(IMAGE_FOLDERS)}) "
             f"and a folder of skeletons ({', '.join(LABEL_FOLDERS)})"
         )
-    return pair_files(files_by_name(image_folder), files_by_name(label_folder), _read, folder)
+    pairs = pair_files(files_by_name(image_folder), files_by_name(label_folder), _partners, _read, folder)
+    if not pairs:
+        raise ValueError(f"{folder} holds no images")
+    return pairs
 
 
-def pair_files(images: Files, labels: Files, read: Callable[[Path, Path], Sample], source: Path) -> list[Pair]:
-    """Pair files by name, load each pair once, and report all that are unusable."""
+def pair_files(
+    images: Files, labels: Files, partners: Partners, read: Callable[[Path, Path], Sample], source: Path
+) -> list[Pair]:
+    """Pair files by name, load each pair once, and report all that are unusable.
+
+    `partners` takes a name with its images and labels, and gives the one of each or says what is wrong.
+    """
     pairs, problems = [], []
     for name in sorted(images.keys() | labels.keys()):
         try:
-            pairs.append(checked(Pair(name, partial(read, *_partners(images.get(name, []), labels.get(name, []))))))
+            files = partners(name, images.get(name, []), labels.get(name, []))
+            pairs.append(checked(Pair(name, partial(read, *files))))
         except (ValueError, OSError) as error:
             problems.append(str(error))
     report(problems, str(source))
-    if not pairs:
-        raise ValueError(f"{source} holds no images")
     return pairs
 
 
@@ -145,7 +152,7 @@ def report(problems: Sequence[str], source: str) -> None:
         raise ValueError("\n  ".join(lines))
 
 
-def _partners(images: Sequence[Path], labels: Sequence[Path]) -> tuple[Path, Path]:
+def _partners(name: str, images: Sequence[Path], labels: Sequence[Path]) -> tuple[Path, Path]:
     if not images or not labels:
         raise ValueError(f"{images[0]} has no skeleton" if images else f"{labels[0]} has no image")
     for files in (images, labels):

@@ -1,23 +1,29 @@
 """Photos paired with skeletons: SK-LARGE, SK506, WH-SYMMAX, SYM-PASCAL, SYMMAX300, and folders like them."""
 
 from collections import defaultdict
-from functools import partial
 from os import PathLike
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 import scipy.io
 
-from skeletonnet.datasets.pairs import SUFFIXES, VALIDATION_FOLDERS, Pair, Sample, Splits, checked, report, split_off
-from skeletonnet.io.images import read_photo, read_skeleton
+from skeletonnet.datasets.pairs import (
+    VALIDATION_FOLDERS,
+    Files,
+    Pair,
+    Sample,
+    Splits,
+    files_by_name,
+    pair_files,
+    split_off,
+)
+from skeletonnet.io.images import IMAGE_SUFFIXES, read_photo, read_skeleton
 
 PHOTO_FOLDERS = ("images", "im", "photos")
 LABEL_FOLDERS = ("groundTruth", "gt", "human", "skeletons", "labels")
 # The first of these that a .mat file holds is its skeleton.
 MAT_KEYS = ("symmetry", "skeleton", "sym", "gt")
 VALIDATION_SHARE = 0.1
-
-Files = dict[str, list[Path]]
 
 
 def find_splits(folder: str | PathLike[str]) -> Splits:
@@ -58,13 +64,7 @@ def find_pairs(folder: str | PathLike[str], split: str = "test") -> list[Pair]:
             f"with one of skeletons ({', '.join(LABEL_FOLDERS)}), or one .lst file of pairs."
         )
     photos, labels = _listed(place) if isinstance(place, Path) else map(_by_name, place)
-    pairs, problems = [], []
-    for name in sorted(photos.keys() | labels.keys()):
-        try:
-            pairs.append(_pair(name, photos[name], labels[name]))
-        except (ValueError, OSError) as error:
-            problems.append(str(error))
-    report(problems, str(folder))
+    pairs = pair_files(photos, labels, _partners, _read, folder)
     if not pairs:
         raise ValueError(f"{folder} holds no {split} photos.")
     return pairs
@@ -102,11 +102,10 @@ def _locate(root: Path, split: str) -> tuple[Path, Path] | Path | None:
 
 
 def _by_name(folder: Path) -> Files:
-    files = defaultdict(list)
-    for path in sorted(folder.rglob("*")):
-        relative = path.relative_to(folder)
-        if path.suffix.lower() in {*SUFFIXES, ".mat"} and not any(part.startswith(".") for part in relative.parts):
-            files[(relative.parent / path.stem.removeprefix("gt_")).as_posix()].append(path)
+    files: Files = defaultdict(list)
+    for name, paths in files_by_name(folder, (*IMAGE_SUFFIXES, ".mat")).items():
+        parent, slash, stem = name.rpartition("/")
+        files[parent + slash + stem.removeprefix("gt_")] += paths
     return files
 
 
@@ -126,12 +125,12 @@ def _resolve(root: Path, name: str) -> Path:
     return next((path for start in range(len(parts)) if (path := root.joinpath(*parts[start:])).is_file()), root / name)
 
 
-def _pair(name: str, photos: list[Path], labels: list[Path]) -> Pair:
+def _partners(name: str, photos: list[Path], labels: list[Path]) -> tuple[Path, Path]:
     if not photos or not labels:
         raise ValueError(f"{photos[0]} has no skeleton" if photos else f"{labels[0]} has no photo")
     if len(photos + labels) > 2:
         raise ValueError(f"{name} could mean any of {', '.join(map(str, photos + labels))}")
-    return checked(Pair(name, partial(_read, photos[0], labels[0])))
+    return photos[0], labels[0]
 
 
 def _read(photo: Path, label: Path) -> Sample:
