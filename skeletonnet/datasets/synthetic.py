@@ -5,10 +5,9 @@ from functools import partial
 import numpy as np
 
 from skeletonnet.datasets.pairs import Pair, Sample, Splits, split_off
-from skeletonnet.geometry.prior import Verdict
+from skeletonnet.geometry.prior import judge_by_geometry
 from skeletonnet.geometry.proposal import Proposal
 from skeletonnet.geometry.raster import fill_discs
-from skeletonnet.geometry.selection import geometric_scores
 from skeletonnet.geometry.voronoi import frame
 
 _LABEL_DETAIL = 0.35  # less than geometry's default, so that an untrained network has something to learn
@@ -30,7 +29,7 @@ def shape(seed: int | tuple[int, ...] = 0, size: int = 128) -> Sample:
     centres, radii = (discs[:, :2] - (low + high) / 2) * zoom + size / 2, np.maximum(discs[:, 2] * zoom, 1.5)
     mask = fill_discs(np.zeros((size, size), np.uint8), centres, radii, np.ones(len(radii), np.int32)).view(bool)
     proposal = Proposal(frame(mask))
-    verdict = Verdict(geometric_scores(proposal.axis), proposal.axis.positions)
+    verdict = judge_by_geometry(proposal.axis)
     return mask, proposal.draw(proposal.choose(verdict, 0.5, _LABEL_DETAIL))[1:-1, 1:-1] != 0
 
 

@@ -132,10 +132,16 @@ def paper_maps(mask: np.ndarray, run: Run) -> Arrays:
     return {name: output[0, : mask.shape[0], : mask.shape[1], 0] for name, output in outputs.items()}
 
 
+def judge_by_geometry(axis: Axis) -> Verdict:
+    """The verdict with no network."""
+    return Verdict(geometric_scores(axis), axis.positions)
+
+
 def judge(axis: Axis, framed: np.ndarray, form: str, run: Run) -> Verdict:
     """What a network of either form thinks of the axis of `framed`."""
     if form == "slim":
-        return Sites(axis, skip_plain_strokes=True).ask(run)["fused"]
+        # `ask` makes a verdict of every output that it is given, and the side outputs are not needed here.
+        return Sites(axis, skip_plain_strokes=True).ask(lambda inputs: {"fused": run(inputs)["fused"]})["fused"]
     # The paper's form draws its own line, which may lie a pixel beside the axis.
     nearby = cv2.dilate(np.pad(paper_maps(framed[1:-1, 1:-1] != 0, run)["fused"], 1), np.ones((3, 3), np.uint8))
     scores = nearby.ravel()[node_pixels(axis.discs.points, framed.shape[1])] * candidates(axis)

@@ -5,9 +5,8 @@ from numpy.typing import ArrayLike
 
 from skeletonnet.geometry import cleaning
 from skeletonnet.geometry.placement import Placement
-from skeletonnet.geometry.prior import Verdict, judge
+from skeletonnet.geometry.prior import Verdict, judge, judge_by_geometry
 from skeletonnet.geometry.proposal import Proposal
-from skeletonnet.geometry.selection import geometric_scores
 from skeletonnet.geometry.skeleton import Skeleton
 from skeletonnet.geometry.voronoi import frame
 from skeletonnet.inference.network import Model, resolve
@@ -101,5 +100,5 @@ def _judge(
     proposal = Proposal(shape, open_border=open_border)
     axis = proposal.axis
     if network is None:
-        return proposal, Verdict(geometric_scores(axis), axis.positions), 0.5
+        return proposal, judge_by_geometry(axis), 0.5
     return proposal, judge(axis, proposal.source, network.form, network.run), network.threshold
