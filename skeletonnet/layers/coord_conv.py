@@ -16,10 +16,9 @@ class CoordConv(keras.layers.Layer):
     def call(self, features: Any) -> Any:
         ones = ops.ones_like(features[..., :1], dtype="float32")
         coordinates = []
-        for axis in (1, 2):
-            index = ops.cumsum(ones, axis=axis) - 1  # `linspace` with a count known only at run time will not export
-            last = ops.maximum(ops.max(index, axis=axis, keepdims=True), 1)
-            coordinates.append(ops.cast(2 * index / last - 1, features.dtype))
+        for axis, line in ((1, ones[:1, :, :1]), (2, ones[:1, :1])):
+            index = ops.cumsum(line, axis=axis) - 1  # `linspace` with a count known only at run time will not export
+            coordinates.append(ops.cast(2 * index / ops.maximum(ops.max(index), 1) - ones, features.dtype))
         return ops.concatenate([features, *coordinates], axis=-1)
 
     def compute_output_shape(self, shape: tuple) -> tuple:

@@ -7,8 +7,8 @@ from keras import ops
 
 from .channel_attention import ChannelAttention
 
-# Attention starts by halving its input. Four times He's variance keeps a deep stack from fading out.
-_GAIN = 8.0
+# Attention starts by halving its input. At this variance, twelve blocks neither fade out nor blow up.
+_GAIN = 5.0
 
 
 @keras.saving.register_keras_serializable("skeletonnet")

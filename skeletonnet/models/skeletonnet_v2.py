@@ -82,7 +82,7 @@ class SkeletonNetV2(SkeletonModel):
             contexts = self.trunk(inputs["image"])
             # Skeletons are rare: starting low saves the first epochs from learning just that.
             logits = [
-                head(ops.concatenate([context, prior], axis=-1)) + 4 * prior - 5
+                head(ops.concatenate([context, prior], axis=-1)) - 4
                 for head, context in zip(self.heads, contexts, strict=True)
             ]
         else:
