@@ -7,6 +7,7 @@ from .compiled import compiled
 SIDE = 32
 CHANNELS = 3
 UPRIGHT = np.eye(2)
+BLANK, CENTRE = np.zeros((SIDE, SIDE, CHANNELS), np.float32), SIDE * SIDE // 2 + SIDE // 2
 
 
 def jitter(rng: np.random.Generator) -> np.ndarray:

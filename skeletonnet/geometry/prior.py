@@ -14,10 +14,13 @@ from .selection import candidates, geometric_scores, is_stroke
 
 Arrays = dict[str, np.ndarray]
 Run = Callable[[Arrays], Arrays]  # a network: a batch of inputs to a batch of outputs
+Part = tuple[np.ndarray, Arrays]  # the numbers of some sites, and their inputs
 
 TIE_KINDS = 4093
 STRIDE = 16  # the paper's form halves its input four times
 _BATCH_SITES, _BATCH_OBJECTS = 16_384, 64
+# Pixel sides of outline. A smaller object gets a blank picture: its own would cost ten times its geometry for no gain.
+_LEAST_PICTURED = 320
 
 
 @dataclass(frozen=True)
@@ -58,22 +61,16 @@ class Sites:
         self.nodes, question = np.nonzero(asked)
         self.coordinate = question - 1  # of a tie; -1 for the others
         self.starts = np.searchsorted(self.nodes, axis.starts)
+        self.pictured = axis.per_object(np.add, axis.discs.outlines) >= _LEAST_PICTURED
 
-    def objects(self) -> np.ndarray:
-        """The objects that have sites."""
-        return np.flatnonzero(np.diff(self.starts))
-
-    def inputs(self, index: int, pose: np.ndarray = canvas.UPRIGHT) -> Iterator[tuple[slice, Arrays]]:
+    def inputs(self, index: int, pose: np.ndarray = canvas.UPRIGHT) -> Iterator[Part]:
         """One object's sites and their inputs, in parts of bounded size."""
-        first, last = self.axis.starts[index : index + 2]
-        discs, own = self.axis.discs, slice(first, last)
+        chosen = np.arange(*self.starts[index : index + 2])
+        if not self.pictured[index]:
+            return self._parts(chosen)
+        discs, own = self.axis.discs, slice(*self.axis.starts[index : index + 2])
         picture, cells = canvas.paint(discs.points[own], discs.radii[own], discs.areas[own], self.fallback[own], pose)
-        for start in range(self.starts[index], self.starts[index + 1], _BATCH_SITES):
-            part = slice(start, min(start + _BATCH_SITES, self.starts[index + 1]))
-            nodes, coordinate = self.nodes[part], self.coordinate[part]
-            kind = (np.rint(16 * discs.radii[nodes] ** 2) * 2 + coordinate) % TIE_KINDS + 1
-            sites = np.column_stack([cells[nodes - first], kind * (coordinate >= 0)]).astype(np.float32)
-            yield part, {"canvas": picture, "sites": sites}
+        return self._parts(chosen, picture, cells[self.nodes[chosen] - own.start])
 
     def ask(self, run: Run) -> dict[str, Verdict]:
         """Each of the network's outputs, as a verdict on the whole axis."""
@@ -83,23 +80,37 @@ class Sites:
                 answers.setdefault(name, np.empty_like(answers["fused"]))[rows[rows >= 0]] = output[rows >= 0, 0]
         return {name: self._verdict(answer) for name, answer in answers.items()}
 
-    def _batches(self) -> Iterator[tuple[np.ndarray, Arrays]]:
-        batch: list[tuple[slice, Arrays]] = []
-        objects = self.objects()
-        for index in objects[np.argsort(-np.diff(self.starts)[objects], kind="stable")]:  # like with like
+    def _parts(
+        self, chosen: np.ndarray, picture: np.ndarray = canvas.BLANK, cells: np.ndarray | int = canvas.CENTRE
+    ) -> Iterator[Part]:
+        coordinate, radii = self.coordinate[chosen], self.axis.discs.radii[self.nodes[chosen]]
+        sites = np.empty((len(chosen), 2), np.float32)
+        sites[:, 0] = cells
+        sites[:, 1] = ((np.rint(16 * radii**2) * 2 + coordinate) % TIE_KINDS + 1) * (coordinate >= 0)
+        for start in range(0, len(chosen), _BATCH_SITES):
+            part = slice(start, start + _BATCH_SITES)
+            yield chosen[part], {"canvas": picture, "sites": sites[part]}
+
+    def _batches(self) -> Iterator[Part]:
+        counts = np.diff(self.starts)
+        for part in self._parts(np.flatnonzero(np.repeat(~self.pictured, counts))):  # one picture serves them all
+            yield self._stack([part])
+        batch: list[Part] = []
+        objects = np.flatnonzero(counts * self.pictured)
+        for index in objects[np.argsort(-counts[objects], kind="stable")]:  # like with like
             for part in self.inputs(index):
                 batch.append(part)
-                longest = max(len(batch[0][1]["sites"]), len(part[1]["sites"]))
+                longest = max(len(batch[0][0]), len(part[0]))
                 if len(batch) == _BATCH_OBJECTS or longest * (len(batch) + 1) > _BATCH_SITES:
                     yield self._stack(batch)
                     batch = []
         if batch:
             yield self._stack(batch)
 
-    def _stack(self, batch: list[tuple[slice, Arrays]]) -> tuple[np.ndarray, Arrays]:
-        rows = np.full((len(batch), max(part.stop - part.start for part, _ in batch)), -1)
-        for row, (part, _) in zip(rows, batch, strict=True):
-            row[: part.stop - part.start] = np.arange(part.start, part.stop)
+    def _stack(self, batch: list[Part]) -> Part:
+        rows = np.full((len(batch), max(len(chosen) for chosen, _ in batch)), -1)
+        for row, (chosen, _) in zip(rows, batch, strict=True):
+            row[: len(chosen)] = chosen
         sites, prior = np.zeros((*rows.shape, 2), np.float32), np.zeros((*rows.shape, FEATURES), np.float32)
         sites[rows >= 0] = np.concatenate([inputs["sites"] for _, inputs in batch])
         prior[rows >= 0] = self.features(self.nodes[rows[rows >= 0]])

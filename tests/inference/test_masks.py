@@ -10,6 +10,7 @@ from skeletonnet import Skeleton, extract, skeletonize
 from skeletonnet.datasets.pairs import find_pairs
 from skeletonnet.datasets.samples import horse
 from skeletonnet.datasets.synthetic import shape
+from skeletonnet.inference.network import resolve
 from skeletonnet.metrics.pixels import f_score
 
 
@@ -34,6 +35,20 @@ def test_an_unrelated_object_changes_nothing(masks):
         scene = np.zeros((1000, 1100), bool)
         scene[:220, :220], scene[300:956, 280:1080] = mask, np.kron(horse(), np.ones((2, 2), bool))
         assert (skeletonize(scene)[:220, :220] == skeletonize(mask)).all()
+
+
+def test_many_small_objects_share_one_pass_of_the_network_and_each_gets_its_own_skeleton():
+    class Counting:
+        form, threshold, pictures = "slim", resolve("pixel").threshold, 0
+
+        def run(self, inputs):
+            self.pictures += len(inputs["canvas"])
+            return resolve("pixel").run(inputs)
+
+    cells, model = [np.pad(shape(seed, 44)[0], 2) for seed in range(30)], Counting()
+    together = skeletonize(np.hstack(cells), model=model)
+    assert model.pictures == 1
+    assert (together == np.hstack([skeletonize(cell) for cell in cells])).all()
 
 
 def test_a_large_network_keeps_its_thin_branches():

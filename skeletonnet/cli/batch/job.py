@@ -58,7 +58,7 @@ def perform(job: Job, settings: Settings, tables: Collection[str]) -> Result:
 
 def rehearse(kind: Kind, settings: Settings) -> None:
     """Work on a small sample: a bad model or option fails once, and workers find the code compiled and loaded."""
-    sample = np.pad(np.ones((12, 40), bool), 12)
+    sample = np.pad(np.ones((12, 160), bool), 12)  # long enough to have its picture painted
     _find_skeleton(np.argwhere(sample) if kind == "cloud" else sample, kind, settings)
 
 
