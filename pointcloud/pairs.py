@@ -9,16 +9,7 @@ import cv2
 import numpy as np
 from skimage.morphology import thin
 
-from skeletonnet.datasets.pairs import (
-    VALIDATION_FOLDERS,
-    Pair,
-    Sample,
-    Splits,
-    checked,
-    find_splits,
-    report,
-    split_off,
-)
+from skeletonnet.datasets.pairs import Pair, Sample, Splits, checked, find_splits, report, splits_in
 
 from .io import read, read_seg
 from .raster import rasterize
@@ -33,11 +24,7 @@ def find(folder: str | PathLike[str]) -> Splits:
     The files lie in the folder itself, or in ``train/`` and perhaps ``val/``.
     """
     folder = Path(folder)
-    train = folder / "train" if (folder / "train").is_dir() else folder
-    if not holds_clouds(train):
-        return from_masks(find_splits(folder))
-    val = next((folder / name for name in VALIDATION_FOLDERS if (folder / name).is_dir()), None)
-    return Splits(_file_pairs(train), _file_pairs(val)) if val else split_off(_file_pairs(train))
+    return splits_in(folder, _file_pairs) if holds_clouds(folder, "train") else from_masks(find_splits(folder))
 
 
 def from_masks(splits: Splits) -> Splits:
@@ -50,9 +37,9 @@ def from_masks(splits: Splits) -> Splits:
     return Splits(*([resampled(pair) for pair in part] for part in splits))
 
 
-def holds_clouds(folder: Path) -> bool:
-    """Whether a folder is in the Point SkelNetOn layout."""
-    return any(folder.glob(CLOUD_PATTERN))
+def holds_clouds(folder: Path, split: str) -> bool:
+    """Whether a folder's `split`, or the folder itself if it has none, is in the Point SkelNetOn layout."""
+    return any((folder / split if (folder / split).is_dir() else folder).glob(CLOUD_PATTERN))
 
 
 def find_files(folder: Path) -> dict[Path, Path]:
@@ -81,14 +68,8 @@ def read_pair(cloud: Path, truth: Path) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _file_pairs(folder: Path) -> list[Pair]:
-    pairs, problems = [], []
-    for cloud, truth in find_files(folder).items():
-        try:
-            pairs.append(checked(Pair(cloud.stem, partial(_load, cloud, truth))))
-        except ValueError as error:
-            problems.append(f"{cloud.name}: {error}")
-    report(problems, str(folder))
-    return pairs
+    pairs = (Pair(cloud.stem, partial(_load, cloud, truth)) for cloud, truth in find_files(folder).items())
+    return checked(pairs, str(folder))
 
 
 def _load(cloud: Path, truth: Path) -> Sample:

@@ -31,7 +31,7 @@ def evaluate(
     if not data.is_dir():
         raise FileNotFoundError(f"{data} is not a folder.")
     folder = data / "test" if (data / "test").is_dir() else data
-    photo, clouds = photo or model == "photo", holds_clouds(folder)
+    photo, clouds = photo or model == "photo", holds_clouds(data, "test")
     if (plot and not photo) or (close_gaps and (photo or clouds)):
         raise ValueError("--plot is for photos, with --photo; --close-gaps is for masks.")
     if photo:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from skeletonnet import presets
+
 if TYPE_CHECKING:
     from skeletonnet.datasets.pairs import Splits
 
 SYNTHETIC_SHAPES = 200
-PRESET_DATA = {"pixel": "masks", "point": "points", "photo": "photos"}
 
 
 def train(
@@ -33,7 +34,7 @@ def train(
     from pointcloud.pairs import holds_clouds
     from skeletonnet.training import load_recipe
 
-    clouds = holds_clouds(Path(data)) or holds_clouds(Path(data, "train"))
+    clouds = holds_clouds(Path(data), "train")
     options = {
         "data": "photos" if photo else "points" if clouds else None if recipe else _kind_of(model),
         "epochs": epochs,
@@ -68,9 +69,9 @@ def _kind_of(model: str | None) -> str | None:
     """The data that a preset or a run was trained on, where that is known."""
     from skeletonnet.training import Run
 
-    if model and model not in PRESET_DATA and Path(model, "run.json").is_file():
+    if model and model not in presets.DATA and Path(model, "run.json").is_file():
         return Run(model).record["settings"]["recipe"]["data"]
-    return PRESET_DATA.get(model or "")
+    return presets.DATA.get(model or "")
 
 
 def _read(data: str, kind: str, seed: int) -> "Splits":

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skeletonnet.datasets.pairs import Pair, Sample, checked, report
+from skeletonnet.datasets.pairs import Pair, Sample, checked
 from skeletonnet.io.images import as_photo
 from skeletonnet.masks import as_mask
 
@@ -29,20 +29,13 @@ def as_sample(image: ArrayLike, label: ArrayLike, photo: bool) -> Sample:
 
 
 def array_pairs(images: Any, labels: Any, photo: bool) -> list[Pair]:
-    """Pair and check two stacks, or two lists of arrays of any sizes. Nothing is copied."""
+    """Pair and check two stacks, or two lists of arrays of any sizes."""
     if getattr(labels, "ndim", None) == 2:
         raise ValueError(f"expected labels of shape (N, H, W) but got {labels.shape}; put a single pair in lists")
     if len(images) != len(labels) or not len(images):
         raise ValueError(f"expected as many labels as images, and at least one: got {len(labels)} and {len(images)}")
-    pairs, problems = [], []
-    for index, (image, label) in enumerate(zip(images, labels, strict=True)):
-        name = f"image {index}"
-        try:
-            pairs.append(checked(Pair(name, partial(as_sample, image, label, photo))))
-        except ValueError as error:
-            problems.append(f"{name}: {str(error).removeprefix(name + ': ')}")
-    report(problems, "the data")
-    return pairs
+    loads = (partial(as_sample, image, label, photo) for image, label in zip(images, labels, strict=True))
+    return checked((Pair(f"image {index}", load) for index, load in enumerate(loads)), "the data")
 
 
 def without_channel(array: ArrayLike) -> np.ndarray:

@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import starmap
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from skeletonnet.datasets.packed import Packed
 from skeletonnet.io.images import IMAGE_SUFFIXES, read_mask, read_skeleton
 
 Sample = tuple[np.ndarray, np.ndarray]
@@ -22,6 +24,7 @@ LABEL_FOLDERS = ("skeletons", "labels", "img_train2")
 VALIDATION_FOLDERS = ("val", "valid", "validation")
 VALIDATION_SHARE = 0.125
 PROBLEMS_SHOWN = 20
+PACKED_BYTES = 32 * 2**20
 
 
 @dataclass(frozen=True)
@@ -59,10 +62,13 @@ def find_splits(folder: str | PathLike[str]) -> Splits:
     The folder holds what `find_pairs` takes, either directly or in ``train/`` and perhaps ``val/``. Without
     ``val/``, an eighth of the pairs is split off. ``test/`` is never read.
     """
-    folder = Path(folder)
-    train = find_pairs(folder / "train" if (folder / "train").is_dir() else folder)
-    val = _subfolder(folder, VALIDATION_FOLDERS)
-    return Splits(train, find_pairs(val)) if val else split_off(train)
+    return splits_in(Path(folder), find_pairs)
+
+
+def splits_in(folder: Path, find: Callable[[Path], list[Pair]]) -> Splits:
+    """What `find` gives for a folder's ``train/`` and ``val/``, or for the folder itself, with a part split off."""
+    train, val = find(_subfolder(folder, ["train"]) or folder), _subfolder(folder, VALIDATION_FOLDERS)
+    return Splits(train, find(val)) if val else split_off(train)
 
 
 def find_pairs(folder: str | PathLike[str]) -> list[Pair]:
@@ -98,15 +104,11 @@ def pair_files(
 
     `partners` takes a name with its images and labels, and gives the one of each or says what is wrong.
     """
-    pairs, problems = [], []
-    for name in sorted(images.keys() | labels.keys()):
-        try:
-            files = partners(name, images.get(name, []), labels.get(name, []))
-            pairs.append(checked(Pair(name, partial(read, *files))))
-        except (ValueError, OSError) as error:
-            problems.append(str(error))
-    report(problems, str(source))
-    return pairs
+    loads = {
+        name: partial(_read_partners, read, partners, name, images.get(name, []), labels.get(name, []))
+        for name in sorted(images.keys() | labels.keys())
+    }
+    return checked(starmap(Pair, loads.items()), str(source))
 
 
 def files_by_name(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> Files:
@@ -128,19 +130,34 @@ def split_off(pairs: Sequence[Pair], share: float = VALIDATION_SHARE) -> Splits:
     return Splits([pairs[i] for i in sorted(ranked[count:])], [pairs[i] for i in sorted(ranked[:count])])
 
 
-def checked(pair: Pair) -> Pair:
-    """Load a pair once to see that its halves belong together, and return it with its digest."""
-    image, label = pair.load()
-    check_match(pair.name, image, label)
-    return replace(pair, digest=hashlib.sha256(image.tobytes() + label.tobytes()).hexdigest())
+def checked(pairs: Iterable[Pair], source: str) -> list[Pair]:
+    """Load each pair once, report all that are unusable, and return them with their digests.
+
+    Masks stay in memory, packed, up to `PACKED_BYTES`; the rest are read again whenever they are needed.
+    """
+    usable, problems, room = [], [], PACKED_BYTES
+    for pair in pairs:
+        try:
+            image, label = pair.load()
+            check_match(image, label)
+        except (ValueError, OSError) as error:
+            problems.append(f"{pair.name}: {error}")
+            continue
+        load = pair.load
+        if image.dtype == label.dtype == bool and room > 0:
+            load = packed = Packed(image, label)
+            room -= len(packed.bits)
+        usable.append(replace(pair, load=load, digest=hashlib.sha256(image.tobytes() + label.tobytes()).hexdigest()))
+    report(problems, source)
+    return usable
 
 
-def check_match(name: str, image: np.ndarray, label: np.ndarray) -> None:
+def check_match(image: np.ndarray, label: np.ndarray) -> None:
     """Raise a `ValueError` if the label cannot be that of the image."""
     if image.shape[:2] != label.shape:
-        raise ValueError(f"{name}: the image has shape {image.shape[:2]} but its label has {label.shape}")
+        raise ValueError(f"the image has shape {image.shape[:2]} but its label has {label.shape}")
     if image.dtype == bool and np.count_nonzero(label) > 2 * np.count_nonzero(image):
-        raise ValueError(f"{name}: the skeleton has far more pixels than its mask; are the two swapped?")
+        raise ValueError("the skeleton has far more pixels than its mask; are the two swapped?")
 
 
 def report(problems: Sequence[str], source: str) -> None:
@@ -159,6 +176,12 @@ def _partners(name: str, images: Sequence[Path], labels: Sequence[Path]) -> tupl
         if len(files) > 1:
             raise ValueError(f"{files[0]} and {files[1]} have the same name")
     return images[0], labels[0]
+
+
+def _read_partners(
+    read: Callable[[Path, Path], Sample], partners: Partners, name: str, images: list[Path], labels: list[Path]
+) -> Sample:
+    return read(*partners(name, images, labels))
 
 
 def _read(image: Path, label: Path) -> Sample:

@@ -16,6 +16,7 @@ Example = tuple[Inputs, np.ndarray]
 Draw = tuple[np.ndarray, np.ndarray, np.random.Generator | None]
 
 WAITING_BATCHES = 32  # bounds the memory held by buckets that are not yet full
+READY_BATCHES = 6  # buckets fill in bursts
 
 
 def draws(
@@ -83,7 +84,7 @@ class Stream:
         options = tf.data.Options()
         options.autotune.enabled = False  # there is nothing to tune, and the end of a pass waits for its thread to wake
         dataset = tf.data.Dataset.from_generator(guarded, output_signature=open_spec(first))
-        self.dataset = dataset.prefetch(2).with_options(options)
+        self.dataset = dataset.prefetch(READY_BATCHES).with_options(options)
 
     @contextmanager
     def plain_errors(self) -> Iterator[None]:

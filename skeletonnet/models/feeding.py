@@ -62,5 +62,5 @@ def _unbatched(dataset: Any, photo: bool) -> Iterator[tuple[np.ndarray, np.ndarr
         single = without_channel(element[1]).ndim == 2
         for image, label in [element] if single else zip(*element, strict=True):
             sample = as_sample(image, label, photo)
-            check_match("a pair in the dataset", *sample)
+            check_match(*sample)
             yield sample

@@ -3,7 +3,8 @@
 from os import PathLike
 from pathlib import Path
 
-NAMES = ("pixel", "point", "photo")
+DATA = {"pixel": "masks", "point": "points", "photo": "photos"}  # what each preset learnt from
+NAMES = tuple(DATA)
 ONNX_FORMAT = "1"  # of the inputs that an exported model expects
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from skeletonnet.datasets.packed import Packed
 from skeletonnet.datasets.pairs import find_pairs, find_splits
 
 MASK = np.zeros((12, 20), bool)
@@ -77,3 +78,22 @@ def test_folders_without_enough_pairs(tmp_path):
     fill(tmp_path, "a")
     with pytest.raises(ValueError, match="at least two"):
         find_splits(tmp_path)
+
+
+def test_masks_stay_in_memory_up_to_a_limit_and_are_read_again_past_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("skeletonnet.datasets.pairs.PACKED_BYTES", 1)
+    fill(tmp_path, "ab")
+    kept, streamed = find_pairs(tmp_path)
+    for name in "ab":
+        (tmp_path / "shapes" / f"{name}.png").unlink()
+    kept.load()[0][:] = False
+    np.testing.assert_array_equal(kept.load(), (MASK, LINE))
+    with pytest.raises(FileNotFoundError):
+        streamed.load()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_packing_loses_nothing(seed):
+    rng = np.random.default_rng(seed)
+    pair = rng.random((2, *rng.integers(0, 30, 2))) < 0.5
+    np.testing.assert_array_equal(Packed(pair[0].T, pair[1].T)(), pair.transpose(0, 2, 1), strict=True)
