@@ -1,4 +1,5 @@
 from pathlib import Path
+from runpy import run_path
 
 from setuptools import find_packages, setup
 
@@ -19,7 +20,7 @@ DEV = [
 
 setup(
     name="skeletonnet",
-    version="0.1.0",
+    version=run_path("skeletonnet/version.py")["__version__"],
     description="Clean, measurable centre lines from masks, point clouds and photos",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

@@ -5,5 +5,4 @@ from .inference.masks import extract as extract
 from .inference.masks import skeletonize as skeletonize
 from .models import load_model as load_model
 from .training import train as train
-
-__version__: str
+from .version import __version__ as __version__

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from .. import __version__
+from ..version import __version__
 from . import demo, evaluate, export, predict, train
 from .errors import USER_ERRORS, describe
 

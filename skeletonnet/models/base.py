@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 from tqdm.auto import tqdm
 
-from skeletonnet import models
+from skeletonnet import presets
 from skeletonnet.datasets.arrays import as_image, without_channel
 from skeletonnet.datasets.pairs import Pair, Splits
 from skeletonnet.models import feeding
@@ -64,9 +64,10 @@ class SkeletonModel(keras.Model):
     @classmethod
     def from_preset(cls, name: str) -> Self:
         """Load a trained model that ships with the package."""
-        model = models.load_model(name)
-        if not isinstance(model, cls):
-            raise ValueError(f"{name!r} is a {type(model).__name__}, not a {cls.__name__}")
+        path = presets.folder(name) / "model.keras"
+        if (presets.DATA[name] == "photos") != cls.takes_photos:
+            raise ValueError(f"The preset {name!r} is for {presets.DATA[name]}, and is not a {cls.__name__}.")
+        model = keras.saving.load_model(path)
         model.preset = name
         return model
 
@@ -165,15 +166,13 @@ class SkeletonModel(keras.Model):
         if not self._traces_once():
             super().make_train_function(force)
         elif force or getattr(self, "train_function", None) is None:
-            step = _traced_once(self.train_step)
-            self.train_function = lambda iterator: step(next(iterator), iterator.element_spec)
+            self.train_function = _on_next(_traced_once(self.train_step))
 
     def make_test_function(self, force: bool = False) -> None:
         if not self._traces_once():
             super().make_test_function(force)
         elif force or getattr(self, "test_function", None) is None:
-            step = _traced_once(self.test_step)
-            self.test_function = lambda iterator: step(next(iterator), iterator.element_spec)
+            self.test_function = _on_next(_traced_once(self.test_step))
 
     def make_predict_function(self, force: bool = False) -> None:
         if not self._traces_once():
@@ -226,3 +225,10 @@ def _traced_once(step: Callable[[Any], Any]) -> Callable[..., Any]:
         return traced.get_concrete_function(signature or open_spec(batch))(batch)
 
     return run
+
+
+def _on_next(step: Callable[..., Any]) -> Callable[[Any], Any]:
+    """`fit` hands over a dataset's iterator, and `train_on_batch` a generator whose sample weights may be None."""
+    return lambda batches: step(
+        tuple(part for part in next(batches) if part is not None), getattr(batches, "element_spec", None)
+    )

@@ -4,6 +4,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -162,8 +163,6 @@ class Loop:
         epoch, is_best = self.progress.epoch, self.progress.best_epoch == self.progress.epoch
         shown = "  ".join(f"{name} {row[name]:.4f}" for name in ("loss", "val_loss", "score") if name in row)
         self._say(f"Epoch {epoch}/{self.recipe.epochs}  {shown}  {self.progress.seconds:.0f} s{'  best' * is_best}")
-        if not hasattr(self, "_board"):
-            self._board = tf.summary.create_file_writer(str(self.run.folder / "logs"))
         with self._board.as_default(step=epoch):
             for name, value in row.items():
                 tf.summary.scalar(name, value)
@@ -172,6 +171,10 @@ class Loop:
             (self.run.folder / "previews").mkdir(exist_ok=True)
             with atomic_path(self.run.folder / "previews" / f"epoch-{epoch:04}.png") as path:
                 preview(self.model, self.splits.val).save(path)
+
+    @cached_property
+    def _board(self) -> tf.summary.SummaryWriter:
+        return tf.summary.create_file_writer(str(self.run.folder / "logs"))
 
     def _say(self, line: str) -> None:
         if self.verbose:

@@ -11,10 +11,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-import skeletonnet
 from skeletonnet.datasets.pairs import Pair, Splits
 from skeletonnet.models.base import SkeletonModel
 from skeletonnet.training.recipe import Recipe
+from skeletonnet.version import __version__
 
 # These may change, to let a run go on.
 LIMITS = {"recipe.epochs", "recipe.max_steps", "recipe.minutes", "recipe.validate_every"}
@@ -34,8 +34,8 @@ def describe(model: SkeletonModel, start: str | None, splits: Splits, recipe: Re
 
 def versions() -> dict[str, str]:
     """The versions that a run's numbers depend on."""
-    modules = (skeletonnet, keras, tf, np)
-    return {"python": platform.python_version()} | {module.__name__: module.__version__ for module in modules}
+    libraries = {module.__name__: module.__version__ for module in (keras, tf, np)}
+    return {"python": platform.python_version(), "skeletonnet": __version__, **libraries}
 
 
 def differences(stored: dict[str, Any], given: dict[str, Any], prefix: str = "") -> Iterator[str]:

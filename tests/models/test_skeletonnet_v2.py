@@ -11,7 +11,7 @@ import skeletonnet
 from skeletonnet import presets
 from skeletonnet.datasets import synthetic
 from skeletonnet.datasets.samples import horse
-from skeletonnet.geometry.prior import paper_maps
+from skeletonnet.geometry.prior import paper_inputs, paper_maps
 from skeletonnet.inference.network import OnnxNetwork, resolve
 from skeletonnet.layers import CBAM, DCAB, SCSE, CoordConv
 from skeletonnet.models import SkeletonNetV2
@@ -36,6 +36,13 @@ def paper():
 def test_it_has_the_papers_parts(paper):
     parts = [type(layer) for layer in paper.trunk._flatten_layers()]
     assert [parts.count(part) for part in (CoordConv, DCAB, SCSE, CBAM)] == [1, 12, 4, 1]
+
+
+def test_a_paper_size_network_starts_with_no_output_saturated():
+    keras.utils.set_random_seed(0)
+    model = SkeletonNetV2("paper", widths=(32, 64, 128, 256))
+    outputs = model({name: plane[None] for name, plane in paper_inputs(synthetic.shape(0, 64)[0]).items()})
+    assert all(np.min(output) > 1e-6 and np.max(output) < 0.99 for output in outputs.values())
 
 
 def test_fit_on_plain_arrays_teaches_all_five_outputs(trained):
@@ -101,6 +108,12 @@ def test_a_presets_onnx_file_equals_its_keras_model(name):
     np.testing.assert_allclose(ours.score, theirs.score, atol=1e-4)
     assert (ours.image == theirs.image).all()
     assert sum(path.stat().st_size for path in presets.folder(name).iterdir()) <= 3_000_000
+
+
+@pytest.mark.parametrize(("name", "cause"), [("photo", "is for photos"), ("pixle", "no preset 'pixle'")])
+def test_a_preset_of_another_kind_or_name_is_refused(name, cause):
+    with pytest.raises(ValueError, match=cause):
+        SkeletonNetV2.from_preset(name)
 
 
 def test_a_damaged_or_foreign_file_is_named_and_its_code_is_not_run(tmp_path):

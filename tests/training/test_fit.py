@@ -35,6 +35,16 @@ def test_a_batch_of_prepared_inputs_has_the_outputs_of_a_plain_call(fitted):
             np.testing.assert_allclose(outputs["fused"], fitted(inputs)["fused"], atol=1e-6)
 
 
+def test_single_steps_on_prepared_batches_learn():
+    model = seeded()
+    inputs, target = next(model.batched(((*pair, None) for pair in zip(*bars(4, sizes=(16,)), strict=True)), 4))
+    before = model.test_on_batch(inputs, target, return_dict=True)["loss"]
+    for _ in range(5):
+        model.train_on_batch(inputs, target)
+    model.reset_metrics()
+    assert model.test_on_batch(inputs, target, return_dict=True)["loss"] < 0.8 * before
+
+
 def test_evaluate_gives_the_cross_entropy_of_the_predictions_in_any_form(fitted):
     masks, labels = map(np.array, bars(6, sizes=(16,)))
     expected = sum(-np.log(np.where(labels, p, 1 - p)).mean() for p in fitted.predict(masks).values())
