@@ -1,5 +1,7 @@
 """Small repairs to a framed mask or label image, made before its axis is taken."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -17,7 +19,7 @@ def close_notches(framed: np.ndarray) -> np.ndarray:
     A notch of one pixel pushes the axis aside along the whole width of the shape. Between thin strokes, though,
     it is a real turn of the line, and stays.
     """
-    gaps = np.flatnonzero(_gaps(framed))
+    gaps = np.flatnonzero(_gaps(framed, borderValue=(0,)))  # the same wherever the border lies
     return _fill_patches(framed, gaps, near_body(framed, _BODY, 6), _LONGEST_NOTCH) if len(gaps) else framed
 
 
@@ -32,8 +34,7 @@ def close_gaps(framed: np.ndarray) -> np.ndarray:
     closed = framed.copy()
     if min(framed.shape) == 2:
         return closed
-    inside = (framed[1:-1, 1:-1] != 0).view(np.uint8)
-    gaps = np.flatnonzero(np.pad(cv2.morphologyEx(inside, cv2.MORPH_CLOSE, _SQUARE) > inside, 1))
+    gaps = np.flatnonzero(np.pad(_gaps(framed[1:-1, 1:-1]), 1))
     rows, cols = np.divmod(gaps, framed.shape[1])
     around = np.stack([framed[rows + down, cols + across] for down in (-1, 0, 1) for across in (-1, 0, 1)])
     label = around.max(axis=0)
@@ -57,11 +58,10 @@ def fill_holes(framed: np.ndarray, largest: float) -> np.ndarray:
     return filled
 
 
-def _gaps(framed: np.ndarray) -> np.ndarray:
-    """The pixels that a closing adds, wherever the border lies."""
-    inside = (framed != 0).view(np.uint8)
-    closed = cv2.erode(cv2.dilate(inside, _SQUARE), _SQUARE, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
-    return closed > inside
+def _gaps(image: np.ndarray, **border: Any) -> np.ndarray:
+    """The pixels that a closing adds."""
+    inside = (image != 0).view(np.uint8)
+    return cv2.morphologyEx(inside, cv2.MORPH_CLOSE, _SQUARE, **border) > inside
 
 
 @compiled

@@ -56,20 +56,22 @@ def main_axis(branches: Sequence[Branch]) -> list[Branch]:
         graph.add_edge(branch.start, branch.end, branch=branch, weight=branch.length)
         if branch.start == branch.end:
             loops[branch.start].append(branch)
+    corners = {branch.end for branch in branches if _is_corner(branch)}
 
-    def longest_path(part: nx.Graph) -> list[Branch]:
-        node = min(part)
+    def longest_path(nodes: set[int]) -> list[Branch]:
+        node = min(nodes)
         for _ in range(2):  # the furthest node from anywhere is one end; the furthest from there is the other
-            distances = nx.single_source_dijkstra_path_length(part, start := node)
-            node = max(distances, key=distances.__getitem__)
-        return [part.edges[step]["branch"] for step in pairwise(nx.dijkstra_path(part, start, node))]
+            before, distances = nx.dijkstra_predecessor_and_distance(graph, start := node)
+            node = max((other for other in distances if other in nodes), key=distances.__getitem__)
+        path = [node]
+        while path[-1] != start:
+            path.append(before[path[-1]][0])
+        return [graph.edges[step]["branch"] for step in pairwise(path)]
 
     chosen: list[Branch] = []
     for nodes in nx.connected_components(graph):
-        part = graph.subgraph(nodes).copy()
-        body = part.copy()
-        body.remove_nodes_from(branch.end for *_, branch in part.edges(data="branch") if _is_corner(branch))
-        options = [[loop] for node in nodes for loop in loops[node]] + [longest_path(body) or longest_path(part)]
+        body = nodes - corners
+        options = [[loop] for node in nodes for loop in loops[node]] + [longest_path(body if len(body) > 1 else nodes)]
         chosen += max(options, key=lambda path: sum(branch.length for branch in path))
     return chosen
 

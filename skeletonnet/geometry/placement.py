@@ -1,6 +1,7 @@
 """Where an image's pixels lie in the user's own coordinates."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -25,7 +26,7 @@ class Placement:
             raise ValueError(f"spacing is a positive number, or two as (row, column), not {spacing!r}.")
         return cls(np.zeros(2), np.diag(np.broadcast_to(sizes, 2))[:, ::-1])
 
-    @property
+    @cached_property
     def spacing(self) -> tuple[float, float]:
         """The distance between rows, and between columns."""
         down, across = np.linalg.norm(self.basis, axis=1).tolist()

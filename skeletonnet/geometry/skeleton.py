@@ -96,7 +96,7 @@ class Skeleton:
         if branch.radii is None:
             return None
         if down == across or len(branch.points) < 2:
-            return branch.radii * np.sqrt(down * across)
+            return branch.radii * (down * across) ** 0.5
         heading = np.arctan2(*np.gradient(branch.points, axis=0).T)
         return branch.radii * down * across / np.hypot(down * np.sin(heading), across * np.cos(heading))
 

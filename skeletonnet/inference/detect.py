@@ -1,6 +1,5 @@
 """From a photo to its skeleton."""
 
-import functools
 import math
 from os import PathLike
 from typing import TYPE_CHECKING
@@ -10,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from skeletonnet import models, presets
+from skeletonnet import models
 from skeletonnet.geometry.skeleton import Skeleton
 from skeletonnet.geometry.suppress import crest_lines, suppress, thin
+from skeletonnet.inference.network import OnnxNetwork, open_model
 from skeletonnet.io.images import as_photo, read_photo
 
 if TYPE_CHECKING:
@@ -61,18 +61,12 @@ def detect(
 
 
 def photo_model(model: "ProMask | str | PathLike[str]") -> "ProMask":
-    """The ProMask that `model` is or names. A file is loaded again only when it has changed."""
-    if isinstance(model, str | PathLike):
-        path = presets.locate(model).resolve()
-        model = _load(path, path.stat().st_mtime_ns)
-    if not isinstance(model, models.ProMask):
-        raise ValueError(f"Photos need a ProMask, such as the preset 'photo', not a {type(model).__name__}.")
-    return model
-
-
-@functools.lru_cache(maxsize=2)
-def _load(path: PathLike[str], modified: int) -> "ProMask":
-    return models.load_model(path)
+    """The ProMask that `model` is or names."""
+    network = open_model(model) if isinstance(model, str | PathLike) else model
+    if not isinstance(network, models.ProMask):
+        kind = "SkeletonNetV2" if isinstance(network, OnnxNetwork) else type(network).__name__
+        raise ValueError(f"Photos need a ProMask, such as the preset 'photo', not a {kind}.")
+    return network
 
 
 def _lines(score: np.ndarray, threshold: float) -> np.ndarray:

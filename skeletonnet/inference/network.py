@@ -3,7 +3,7 @@
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from skeletonnet import models, presets
 from skeletonnet.geometry.prior import Arrays
@@ -46,24 +46,28 @@ class OnnxNetwork:
 
 def resolve(model: Model) -> Network | None:
     """The network for a model, a preset's name, a ``.keras`` or ``.onnx`` file, or a run folder."""
-    if isinstance(model, str | PathLike):
-        path = presets.locate(model)
-        exported = path.with_suffix(".onnx")
-        # A preset or a run keeps an export of its own beside it; beside a user's file it could be anything.
-        if path != Path(model) and exported.is_file():
-            path = exported
-        stat = path.stat()
-        model = _open(path.absolute(), stat.st_mtime_ns, stat.st_size)
-    if model is None or all(hasattr(model, name) for name in ("form", "threshold", "run")):
-        return model
+    network = open_model(model) if isinstance(model, str | PathLike) else model
+    if network is None or all(hasattr(network, name) for name in ("form", "threshold", "run")):
+        return network
     raise TypeError(
-        f"Masks and point clouds need a SkeletonNetV2, a preset's name, a path or None, not {type(model).__name__}. "
+        f"Masks and point clouds need a SkeletonNetV2, a preset's name, a path or None, not {type(network).__name__}. "
         "For a photo model, use `skeletonnet.detect` (`--photo` on the command line)."
     )
 
 
+def open_model(model: str | PathLike[str]) -> Any:
+    """The model that a name or a path stands for. A file is loaded again only when it has changed."""
+    path = presets.locate(model)
+    exported = path.with_suffix(".onnx")
+    # A preset or a run keeps an export of its own beside it; beside a user's file it could be anything.
+    if path != Path(model) and exported.is_file():
+        path = exported
+    stat = path.stat()
+    return _open(path.absolute(), stat.st_mtime_ns, stat.st_size)
+
+
 @lru_cache(maxsize=8)
-def _open(path: Path, *version: int) -> Network:
+def _open(path: Path, *version: int) -> Any:
     if path.suffix.lower() == ".onnx":
         return OnnxNetwork(path)
     if path.suffix.lower() != ".keras":
