@@ -1,16 +1,13 @@
 """ProMask's figures, other than the test scores, which `skeletonnet evaluate --photo` prints.
 
-python benchmarks/photos.py time SK_LARGE            the time of a photo, for the preset and the VGG16 form
 python benchmarks/photos.py ablation SK_LARGE RUNS   labels, losses and the router, on the validation photos
 python benchmarks/photos.py ship RUN                 make a run's best model the preset
 """
 
 import tempfile
-import time
 import zipfile
 from pathlib import Path
 
-import numpy as np
 import typer
 
 import skeletonnet
@@ -18,7 +15,6 @@ from skeletonnet import presets
 from skeletonnet.datasets import photos
 from skeletonnet.models import ProMask
 
-TIMED_PHOTOS = 30
 # Labels, their size, loss and router. The first six are the paper's ablation.
 VARIANTS = [
     *((labels, 7, "weighted_l2", router) for labels in ("probability", "plain", "flat") for router in (3, 0)),
@@ -28,32 +24,6 @@ VARIANTS = [
 ]
 
 app = typer.Typer(help=__doc__, add_completion=False)
-
-
-@app.command("time")
-def time_a_photo(data: Path) -> None:
-    """Time `detect` on test photos of all sizes, once each model is warm."""
-    pairs = photos.find_pairs(data)
-    images = [pair.load()[0] for pair in pairs[:: max(1, len(pairs) // TIMED_PHOTOS)][:TIMED_PHOTOS]]
-    preset = ProMask.from_preset("photo")
-    # The weights do not change a network's time, so the VGG16 form needs neither a download nor training. But they do
-    # change what is left to trace, so the like-for-like figure is the map's.
-    vgg16 = ProMask("vgg16", pretrained=False)
-    tasks = {
-        "photo preset, map": preset.maps,
-        "photo preset, detect": lambda image: skeletonnet.detect(image, model=preset),
-        "VGG16 form, map": vgg16.maps,
-    }
-    print(f"| {len(images)} photos | Median, ms | Mean, ms |\n|---|---|---|")
-    for name, task in tasks.items():
-        for image in images[:8]:
-            task(image)
-        times = []
-        for image in images:
-            start = time.perf_counter()
-            task(image)
-            times.append(1000 * (time.perf_counter() - start))
-        print(f"| {name} | {np.median(times):.0f} | {np.mean(times):.0f} |", flush=True)
 
 
 @app.command()

@@ -1,26 +1,21 @@
 """Time each feature through each interface, beside its peer in the same run. Use an otherwise idle machine.
 
-    python benchmarks/speed.py [GROUP...]
-
-Each measurement has a process of its own, whose peak memory is reported with it.
+python benchmarks/speed.py [masks] [tables] [edits] [large] [files] [commands] [keras] [photos]
 """
 
-import os
-import resource
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
-from multiprocessing import get_context
+import warnings
+from functools import cache, partial
+from operator import methodcaller
 from pathlib import Path
-from statistics import median
 
 import cv2
 import inputs
 import numpy as np
+import peers
+from timing import apart, cell, header, line, row, timed, timed_process
 
 import pointcloud
 import skeletonnet
@@ -40,28 +35,15 @@ def table(image, **options):
     return skeletonnet.extract(image, **options).table()
 
 
-def thinning(mask):
-    from skimage.morphology import skeletonize
-
-    return skeletonize(mask)
-
-
-def medial_axis(mask):
-    from skimage.morphology import medial_axis
-
-    return medial_axis(mask, rng=0)
+def traced(mask):
+    skeleton = skeletonnet.extract(mask)
+    skeleton.table()
+    return skeleton
 
 
-def skan_table(mask):
-    import skan
-
-    return skan.summarize(skan.Skeleton(thinning(mask)), separator="_")
-
-
-def skan_for_each_label(image):
-    from skimage.measure import regionprops
-
-    return [skan_table(np.pad(region.image, 1)) for region in regionprops(image)]
+def save(skeleton, path):
+    with warnings.catch_warnings(action="ignore"):  # that SWC cannot hold loops
+        skeleton.save(path)
 
 
 def mask_file(path):
@@ -74,102 +56,90 @@ def cloud_file(path):
     pointcloud.write(path.with_name("out.pts"), pointcloud.skeletonize(pointcloud.read(path)))
 
 
-def timed(function, items, warm_up):
-    """Median seconds for an item over the passes that fit in a second, after one call to warm up; and peak MB."""
-    function(items[0] if warm_up is None else warm_up)
-    passes = []
-    while sum(passes) < 1:
-        began = time.perf_counter()
-        for item in items:
-            function(item)
-        passes.append(time.perf_counter() - began)
-    # Not `ru_maxrss`, which a process inherits from its parent.
-    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
-    return median(passes) / len(items), int(peak.split()[1]) / 1024
-
-
-def apart(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-        return fresh.submit(function, *arguments).result()
-
-
-def cell(seconds, megabytes):
-    return f"{f'{seconds:.2f} s' if seconds >= 1 else f'{1000 * seconds:.3g} ms'}, {megabytes:.0f} MB"
-
-
-def row(name, items, *functions, warm_up=None):
-    print(f"| {name} | " + " | ".join(cell(*apart(timed, one, items, warm_up)) for one in functions) + " |", flush=True)
-
-
 def masks(folder):
-    print("| Masks | Default | `model=None` | `skeletonize` | `medial_axis` |")
-    small = inputs.shapes(30, 256)
+    header("Masks", "Default", "`model=None`", "`skeletonize`", "`medial_axis`")
+    small, methods = inputs.shapes(30, 256), (default, geometry, peers.thinning, peers.medial_axis)
     for name, items in [
         ("Shapes, 256²", small),
         ("Shape, 2560²", inputs.shapes(1, 2560)),
         ("Thin network, 600²", [inputs.network(600)]),
         ("Thin network, 4000²", [inputs.network(4000)]),
     ]:
-        row(name, items, default, geometry, thinning, medial_axis, warm_up=inputs.network(300) | np.pad(small[0], 22))
+        row(name, items, *methods, warm_up=inputs.network(300) | np.pad(small[0], 22))
 
 
 def tables(folder):
-    print("| To a branch table | Default | `model=None` | `skeletonize` and skan |")
-    row("Shapes, 256²", inputs.shapes(30, 256), table, partial(table, model=None), skan_table)
-    labelled = partial(table, labels=True)
-    methods = labelled, partial(labelled, model=None), skan_for_each_label
+    header("To a branch table", "Default", "`model=None`", "`skeletonize` and skan")
+    methods = table, partial(table, model=None), peers.table
+    row("Shapes, 256²", inputs.shapes(30, 256), *methods)
+    row("Thin network, 2000²", [inputs.network(2000)], *methods, warm_up=inputs.network(300))
+    methods = partial(table, labels=True), partial(table, labels=True, model=None), peers.table_for_each_label
     row("2,000 labelled cells", [inputs.cells(2000)], *methods, warm_up=inputs.cells(9))
 
 
+def edits(folder):
+    header("From a traced skeleton", "Shapes, 256²", "skan", "Thin network, 1000²", "skan")
+    sets, warm_up = (inputs.shapes(10, 256), [inputs.network(1000)]), inputs.network(300)
+    jobs = {
+        "`prune`": (methodcaller("prune", 10), peers.prune),
+        "`main_axis`": (methodcaller("main_axis"), peers.main_axis),
+        "`to_networkx`": (methodcaller("to_networkx"), peers.to_networkx),
+        **{f"`{name}`": (methodcaller(name), None) for name in ("extend_tips", "merge_junctions", "reconstruct")},
+        **{
+            f"`save`, {name}": (partial(save, path=folder / f"out.{name}"), None)
+            for name in ("png", "svg", "geojson", "swc", "csv")
+        },
+    }
+    for name, functions in jobs.items():
+        both = list(zip(functions, (traced, peers.traced), strict=True))
+        cells = (
+            cell(*apart(timed, job, items, warm_up, prepare)) if job else "" for items in sets for job, prepare in both
+        )
+        line(name, *cells)
+
+
 def large(folder):
-    print("| Large inputs | Default |")
-    shape = inputs.shapes(1, 1000)[0]
+    header("Large inputs", "Default", "scikit-image")
+    shape, network = inputs.shapes(1, 1000)[0], np.tile(inputs.network(2000), (5, 5))
     row("Shape, 10,000², to a table", [np.kron(shape, np.ones((10, 10), bool))], table, warm_up=shape)
-    row("Thin network, 10,000², to a table", [np.tile(inputs.network(2000), (5, 5))], table, warm_up=shape)
+    row("Thin network, 10,000², to a table", [network], table, peers.table, warm_up=shape)
     for count in (10**6, 10**7):
-        row(f"{count:,} points", [inputs.cloud(count)], pointcloud.skeletonize, warm_up=inputs.cloud(5000))
+        row(f"{count:,} points", [inputs.cloud(count)], pointcloud.skeletonize, peers.cloud, warm_up=inputs.cloud(5000))
 
 
 def files(folder):
-    print("| File to file, in Python | Default |")
+    header("File to file, in Python", "Default", "scikit-image")
     mask = min(inputs.shapes(30, 256), key=lambda mask: abs(mask.sum() - 15_000))
     cv2.imwrite(folder / "mask.png", mask * np.uint8(255))
-    row("A 256² mask", [folder / "mask.png"], mask_file)
+    row("A 256² mask", [folder / "mask.png"], mask_file, peers.mask_file)
     for name, cloud in [
         ("jittered grid", pointcloud.sample_cloud(mask, np.random.default_rng(0))),
         ("random", inputs.cloud(15_000)),
     ]:
         np.savetxt(folder / "cloud.pts", cloud)
-        row(f"{len(cloud):,} points, {name}", [folder / "cloud.pts"], cloud_file)
-
-
-def process(arguments, repeats, environment):
-    seconds = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        subprocess.run([COMMAND, *arguments], check=True, capture_output=True, env=os.environ | environment)
-        seconds.append(time.perf_counter() - began)
-    # A child starts as a copy of this process, so a command that needs less reports this process's size.
-    return median(seconds), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+        row(f"{len(cloud):,} points, {name}", [folder / "cloud.pts"], cloud_file, peers.cloud_file)
 
 
 def commands(folder):
-    print("| Command, whole process | Default |")
+    def ours(*arguments, repeats=5, environment=None):
+        return cell(*apart(timed_process, [COMMAND, *arguments], repeats, environment))
+
+    def peer(source):
+        return cell(*apart(timed_process, [sys.executable, peers.__file__, source, folder], 3))
+
+    header("Command, whole process", "Default", "A script with `skeletonize`")
     (many := folder / "masks").mkdir()
-    shapes = inputs.shapes(50, 256)
+    shapes, cloud = inputs.shapes(50, 256), folder / "cloud.pts"
     for index in range(1000):
         cv2.imwrite(many / f"{index}.png", shapes[index % 50] * np.uint8(255))
-    np.savetxt(folder / "cloud.pts", inputs.cloud(15_000))
-    one = ["predict", many / "0.png", "-o", folder / "one.png"]
-    for name, arguments, repeats, environment in [
-        ("`--help`", ["--help"], 5, {}),
-        ("One mask, the very first time", one, 1, {"NUMBA_CACHE_DIR": str(folder / "cache")}),
-        ("One mask", one, 5, {}),
-        ("One cloud", ["predict", folder / "cloud.pts", "-o", folder / "one.pts"], 5, {}),
-        ("1,000 masks, one core", ["predict", many, "-o", folder / "serial", "-j", "1"], 3, {}),
-        ("1,000 masks, two cores", ["predict", many, "-o", folder / "parallel", "-j", "2"], 3, {}),
-    ]:
-        print(f"| {name} | {cell(*apart(process, arguments, repeats, environment))} |", flush=True)
+    np.savetxt(cloud, inputs.cloud(15_000))
+    one, empty_cache = ["predict", many / "0.png", "-o", folder / "one.png"], {"NUMBA_CACHE_DIR": str(folder / "cache")}
+    line("`--help`", ours("--help"), "")
+    line("One mask, the very first time", ours(*one, repeats=1, environment=empty_cache), "")
+    line("One mask", ours(*one), peer(many / "0.png"))
+    line("One cloud", ours("predict", cloud, "-o", folder / "one.pts"), peer(cloud))
+    line("1,000 masks, one core", ours("predict", many, "-o", folder / "serial", "-j", "1", repeats=3), peer(many))
+    line("1,000 masks, two cores", ours("predict", many, "-o", folder / "parallel", "-j", "2", repeats=3), "")
 
 
 def keras_rates(form, count):
@@ -182,14 +152,37 @@ def keras_rates(form, count):
 
 
 def keras(folder):
-    print("| Keras, for each 256² image | `fit` | `predict` |")
+    header("Keras, for each 256² image", "`fit`", "`predict`")
     for form, count in [("slim", 96), ("paper", 16)]:
         fit, predict, peak = apart(keras_rates, form, count)
-        print(f"| The {form} form | {cell(fit, peak)} | {1000 * predict:.3g} ms |", flush=True)
+        line(f"The {form} form", cell(fit, peak), f"{1000 * predict:.3g} ms")
+
+
+@cache
+def photo_model(name):
+    # Weights do not change a network's time, so the VGG16 form needs neither a download nor training.
+    return skeletonnet.models.ProMask("vgg16", pretrained=False) if name == "vgg16" else skeletonnet.load_model(name)
+
+
+def photo_map(photo, name):
+    return photo_model(name).predict(photo)
+
+
+def photos(folder):
+    from skimage.data import astronaut
+
+    header("A photo", "`detect`", "`predict`", "`predict`, the VGG16 form", "The command")
+    methods = skeletonnet.detect, partial(photo_map, name="photo"), partial(photo_map, name="vgg16")
+    for side in (256, 3000):
+        photo = cv2.resize(astronaut(), (side, side))
+        cv2.imwrite(folder / "photo.jpg", photo[..., ::-1])
+        command = [COMMAND, "predict", folder / "photo.jpg", "--photo", "-o", folder / "out.png"]
+        cells = [apart(timed, method, [photo]) for method in methods] + [apart(timed_process, command, 1)]
+        line(f"{side}²", *(cell(*one) for one in cells))
 
 
 if __name__ == "__main__":
-    groups = {group.__name__: group for group in (masks, tables, large, files, commands, keras)}
+    groups = {group.__name__: group for group in (masks, tables, edits, large, files, commands, keras, photos)}
     for name in sys.argv[1:] or groups:
         with tempfile.TemporaryDirectory() as scratch:
             groups[name](Path(scratch))
