@@ -1,5 +1,6 @@
 """Whatever a caller passes as `model`, as something that scores an axis."""
 
+import os
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
@@ -25,6 +26,7 @@ class OnnxNetwork:
     """An exported SkeletonNetV2. It uses one thread a call, and several threads may call it at once."""
 
     def __init__(self, path: Path) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # once imported, it would report each use to its maker
         import onnxruntime
 
         options = onnxruntime.SessionOptions()

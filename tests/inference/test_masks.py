@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from itertools import pairwise
 
 import numpy as np
@@ -116,6 +119,14 @@ def test_a_traced_image_has_branches_but_no_widths():
 def test_bad_options_are_named(options, error, cause):
     with pytest.raises(error, match=cause):
         extract(np.ones((5, 5)), **options)
+
+
+def test_the_default_call_starts_no_telemetry(tmp_path):
+    """ONNX Runtime's would store a device id in the home folder."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
+    script = "import skeletonnet; skeletonnet.skeletonize([[0, 1]])"
+    subprocess.run([sys.executable, "-c", script], env=environment | {"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.rglob("*onnxruntime*"))
 
 
 def test_a_broken_model_is_not_replaced(tmp_path):
