@@ -58,5 +58,7 @@ def test_a_notebook_runs_on_the_built_in_data_and_is_stored_with_its_pictures(ru
     assert pictures(run(path.stem)) == pictures(nbformat.read(path, as_version=4)) > 0
 
 
-def test_one_path_puts_the_first_notebook_on_the_benchmark(run, real_data):
-    run("1_masks", str(real_data.resolve() / "pixel-skelneton" / "val"))
+@pytest.mark.parametrize("name", ["1_masks", "3_point_clouds"])  # the other two train for minutes
+def test_one_path_puts_a_notebook_on_the_benchmark(run, real_data, name):
+    skip_without_what_it_needs(name)
+    run(name, str(real_data.resolve() / "pixel-skelneton"))
