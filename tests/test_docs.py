@@ -1,27 +1,100 @@
-"""Every `python` block of the docs runs, and so does every example in a docstring."""
+"""Every example in the docs runs: Python, commands and docstrings."""
 
 import doctest
 import importlib
 import re
+import shlex
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+import pointcloud
+from skeletonnet.cli import app
+from skeletonnet.datasets import synthetic
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("skeletonnet/presets/*/*.md"))]
-EXAMPLES = {page: re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S) for page in PAGES}
+NEEDS_BACKBONE = re.compile(r"detect\(|--photo|--(recipe|model) photo|recipe=.photo")
 
 
 def name(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLES[page]], ids=name)
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def examples(page):
+    """Python blocks whole, and commands one by one. Installing and testing are left to `.ci/run`."""
+    for language, code in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M):
+        assert language in ("python", "sh", "text"), f"{page} has a block that no test would run"
+        if language == "python":
+            yield code
+        elif language == "sh":
+            yield from (line for line in re.split(r"\n| && ", code) if not re.match(r"pip |pytest|$", line))
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    """Small stand-ins for the files that the examples name. Each training run stops after its first step."""
+    from skeletonnet.models import SkeletonNetV2
+    from skeletonnet.models.backbones import vgg16
+    from skeletonnet.training.progress import Progress
+
+    def save(path, pixels):
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels).save(path)
+
     matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)
-    exec(compile("\n".join(EXAMPLES[page]), str(page), "exec"), {"__name__": "__main__"})
+    monkeypatch.setattr(Progress, "spent", lambda self, *_: float(self.steps > 0))
+    monkeypatch.setattr(vgg16, "pretrain", lambda network: None)  # a download of 553 MB
+    monkeypatch.setattr(SkeletonNetV2, "export_for_prediction", lambda *_: None)  # slow, and what `export` does
+    for index in range(3):
+        mask, label = synthetic.shape(index)
+        photo = np.dstack([mask * np.uint8(tone) for tone in (200, 120, 60)])
+        save(f"masks/{index}.png", mask)
+        save(f"photos/{index}.jpg", photo)
+        for folder in ("DATA", "pixel-skelneton", "sk-large", "symmax300", "my-photos"):
+            save(f"{folder}/images/{index}.png", mask if folder in ("DATA", "pixel-skelneton") else photo)
+            save(f"{folder}/skeletons/{index}.png", label)
+    save("leaf.png", mask)
+    save("cells.tif", np.hstack([mask * np.uint16(1), mask * np.uint16(300)]))
+    pointcloud.write("scan.pts", np.argwhere(mask))
+    return tmp_path
+
+
+def has_backbone():
+    from skeletonnet.models.backbones import dinov2
+
+    try:
+        return bool(dinov2.CHECKPOINT.read())
+    except FileNotFoundError:
+        return False
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=name)
+def test_the_examples_run(page, workspace):
+    runnable = [code for code in examples(page) if not NEEDS_BACKBONE.search(code) or has_backbone()]
+    namespace = {"__name__": "__main__"}
+    for code in runnable:
+        if code.startswith("skeletonnet "):
+            arguments = shlex.split(code, comments=True)[1:]
+            result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+            assert result.exit_code == 0, f"{code}: {result.output}"
+            assert "-o" not in arguments or Path(arguments[arguments.index("-o") + 1]).exists()
+        else:
+            exec(compile(code, str(page), "exec"), namespace)
+    if runnable != list(examples(page)):
+        pytest.skip("the examples on photos need DINOv2-small, which is not downloaded; the others ran")
+
+
+@pytest.mark.parametrize("package", ["", ".layers", ".losses", ".models"])
+def test_the_api_table_has_every_public_name(package):
+    table = (ROOT / "docs/cli.md").read_text("utf-8").partition("## Python API")[2]
+    names = [*importlib.import_module(f"skeletonnet{package}").__all__, *pointcloud.__all__]
+    assert [one for one in names if not re.search(rf"`{one}\b", table)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
