@@ -17,13 +17,16 @@ TIMED_PAIRS = 80
 
 
 def measure(data: Path, recipe_name: str, count: int) -> str:
+    import pointcloud
     from skeletonnet import models, train
+    from skeletonnet.datasets import photos
     from skeletonnet.datasets.pairs import Splits, find_splits
     from skeletonnet.models.batching import draws
     from skeletonnet.training import load_recipe
     from skeletonnet.training.devices import Devices
 
-    recipe, splits = load_recipe(recipe_name, epochs=2, validate_every=2), find_splits(data)
+    recipe = load_recipe(recipe_name, epochs=2, validate_every=2)
+    splits = {"masks": find_splits, "points": pointcloud.pairs.find, "photos": photos.find_splits}[recipe.data](data)
     model = getattr(models, recipe.model)(**recipe.arguments)
     type(model).export_for_prediction = lambda self, folder: None  # its memory would hide the training's
     pairs = splits.train[:count]

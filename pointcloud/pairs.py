@@ -7,9 +7,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from skimage.morphology import thin
 
 from skeletonnet.datasets.pairs import Pair, Sample, Splits, checked, find_splits, report, splits_in
+from skeletonnet.geometry.suppress import thin
 
 from .io import read, read_seg
 from .raster import rasterize

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from scipy import ndimage
-from skimage.morphology import remove_small_holes, thin
+from skimage.morphology import remove_small_holes
 
 from skeletonnet.datasets.pairs import Sample
+from skeletonnet.geometry.raster import bounding_box
+from skeletonnet.geometry.suppress import thin
 
 GROWTH = 32  # a canvas grows in such steps, so that turned masks still share batches
+_FURTHEST = 2.5  # deviations by which noise may move an outline
 
 
 @dataclass(frozen=True)
@@ -94,13 +97,16 @@ def warp(image: np.ndarray, label: np.ndarray, degrees: float, zoom: float = 1.0
 
 def roughen(mask: np.ndarray, pixels: float, smoothness: float, rng: np.random.Generator) -> np.ndarray:
     """Move a mask's outline by noise with a deviation of `pixels`, blurred over `smoothness` pixels."""
+    rough = mask.copy()
+    near = rough[bounding_box(mask, int(_FURTHEST * pixels) + 2)]
     inside, outside = (
-        cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) for side in (mask, ~mask)
+        cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) for side in (near, ~near)
     )
-    depth = np.where(mask, inside - 0.5, 0.5 - outside)
-    noise = cv2.GaussianBlur(rng.standard_normal(mask.shape, dtype=np.float32), (0, 0), smoothness)
+    depth = np.where(near, inside - 0.5, 0.5 - outside)
+    noise = cv2.GaussianBlur(rng.standard_normal(near.shape, dtype=np.float32), (0, 0), smoothness)
     noise *= 2 * np.sqrt(np.pi) * smoothness  # undoes the blur's loss of deviation
-    return depth + pixels * noise.clip(-2.5, 2.5) > 0
+    near[:] = depth + pixels * noise.clip(-_FURTHEST, _FURTHEST) > 0
+    return rough
 
 
 def _redraw(label: np.ndarray, matrix: np.ndarray, size: np.ndarray, zoom: float) -> np.ndarray:
@@ -121,7 +127,7 @@ def _redraw(label: np.ndarray, matrix: np.ndarray, size: np.ndarray, zoom: float
             x, y = np.round(start + fraction * (end - start)).astype(int).T
             drawn[y, x] = values[joined]
 
-    box = ndimage.find_objects((drawn > 0).astype(np.uint8))[0]
+    box = bounding_box(drawn > 0)
     # Three mutual neighbours are drawn as a small triangle, whose inside is no hole of the skeleton.
     solid = remove_small_holes(np.pad(drawn[box] > 0, 1), max_size=int(np.ceil(zoom**2)))[1:-1, 1:-1]
     nearby = ndimage.maximum_filter(drawn[box], size=2 * int(np.ceil(zoom)) + 1)

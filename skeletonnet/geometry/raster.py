@@ -52,6 +52,12 @@ def fill_discs(image: np.ndarray, points: np.ndarray, radii: np.ndarray, labels:
     return image
 
 
+def bounding_box(image: np.ndarray, margin: int = 0) -> tuple[slice, slice]:
+    """The rows and columns around a boolean image's set pixels, and up to `margin` more on each side."""
+    left, top, width, height = cv2.boundingRect(np.ascontiguousarray(image).view(np.uint8))
+    return np.s_[max(top - margin, 0) : top + height + margin, max(left - margin, 0) : left + width + margin]
+
+
 def node_pixels(points: np.ndarray, width: int) -> np.ndarray:
     """The pixel of each point, as a flat index into a framed image."""
     rounded = (points + 1.5).astype(np.int64)

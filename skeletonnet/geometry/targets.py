@@ -7,6 +7,8 @@ from .prior import Sites
 from .raster import edge_pixels, node_pixels
 from .selection import best_subtree, candidates
 
+_FITTING = 0.75  # the share of a label's pixels that lie within the tolerance
+
 
 def site_targets(sites: Sites, label: np.ndarray) -> np.ndarray:
     """An answer and a weight for each site, (N, 2): the connected part of the axis that best matches `label`.
@@ -23,8 +25,9 @@ def site_targets(sites: Sites, label: np.ndarray) -> np.ndarray:
     pixels, owners = edge_pixels(sites.break_ties(lower), edges, width)
     drawn = np.zeros(truth.shape, bool)
     drawn.ravel()[pixels] = True
-    strays = _distance_to(drawn)[truth]
-    tolerance = min(float(np.quantile(strays, 0.75)), 3 * axis.scale.max()) if len(strays) else 0.0
+    tolerance = 0.0
+    if np.count_nonzero(truth & ~drawn) > (1 - _FITTING) * np.count_nonzero(truth):
+        tolerance = min(float(np.quantile(_distance_to(drawn)[truth], _FITTING)), 3 * axis.scale.max())
     distance = _distance_to(truth).ravel()[pixels]
     worth = np.select([distance <= tolerance, distance <= 1.5 * tolerance + 1.5], [0.5, -0.05], -0.5)
     kept = best_subtree(axis, np.bincount(edges[owners, 0], worth, len(axis)), tolerance)[sites.nodes]

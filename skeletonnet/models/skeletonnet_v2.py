@@ -13,6 +13,7 @@ from skeletonnet.geometry import canvas
 from skeletonnet.geometry.features import FEATURES
 from skeletonnet.geometry.prior import TIE_KINDS, Arrays, Sites, judge, paper_inputs, paper_maps
 from skeletonnet.geometry.proposal import Proposal
+from skeletonnet.geometry.raster import bounding_box
 from skeletonnet.geometry.targets import site_targets
 from skeletonnet.geometry.voronoi import frame
 from skeletonnet.losses import DiceBCE
@@ -113,11 +114,12 @@ class SkeletonNetV2(SkeletonModel):
             target = np.zeros_like(inputs["image"])
             target[: label.shape[0], : label.shape[1], 0] = label != 0
             return [(inputs, target)]
-        sites = Sites(Proposal(frame(image)).axis)
+        box = bounding_box(image | (label != 0), margin=4)  # the rest of the frame would only cost time
+        sites = Sites(Proposal(frame(image[box])).axis)
         if not len(sites.nodes):  # nothing to decide: an example of no weight keeps the batch from being empty
             blank = {name: np.zeros([n or 1 for n in shape], np.float32) for name, shape in self.input_shapes.items()}
             return [(blank, np.zeros((1, 2), np.float32))]
-        targets, counts = site_targets(sites, label), np.diff(sites.starts)
+        targets, counts = site_targets(sites, label[box]), np.diff(sites.starts)
         return [
             ({**inputs, "prior": sites.features(sites.nodes[part])}, targets[part])
             for index in np.flatnonzero(counts >= min(_SPECK, counts.max() / 10)).tolist()
