@@ -14,6 +14,7 @@ _MOST_POINTS = 300_000  # past this, half a cell no longer matters beside the sh
 _WIDEST = 4000  # cells
 _MOST_MARKS = 1500
 _BINS = 4  # to a cell
+_ANGLES_AT_ONCE = 16  # few enough to stay in the processor's cache
 
 
 def find_lattice(points: np.ndarray, spacing: float) -> Placement | None:
@@ -35,10 +36,9 @@ def find_lattice(points: np.ndarray, spacing: float) -> Placement | None:
     marks, across = marks[chosen], gaps[close][chosen] if jittered else None
 
     for search in (False, True):
-        angle = _strongest_angle(marks, across) if search else 0.0
-        axes = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+        axes = _axes(_strongest_angle(marks, across) if search else np.zeros(()))
         positions, weights = axes @ marks.T, _weights(axes, marks, across)
-        frequency = _strongest_frequency(positions, weights)[0]
+        frequency = _strongest_frequency(positions, weights)
         phase = np.angle((weights * np.exp(2j * np.pi * frequency * positions)).sum(axis=1)) / (2 * np.pi)
         origin = centre + spacing * ((phase + 0.5 * jittered) / frequency) @ axes
         grid = Placement(origin, axes[::-1] * spacing / frequency)
@@ -49,38 +49,51 @@ def find_lattice(points: np.ndarray, spacing: float) -> Placement | None:
     return None
 
 
+def _axes(angles: np.ndarray) -> np.ndarray:
+    """The two unit vectors of a grid at each angle, (..., 2, 2)."""
+    cos, sin = np.cos(angles), np.sin(angles)
+    return np.stack([cos, sin, -sin, cos], axis=-1).reshape(*angles.shape, 2, 2)
+
+
 def _weights(axes: np.ndarray, marks: np.ndarray, across: np.ndarray | None) -> np.ndarray:
     """How much each mark says about the walls across each axis."""
     if across is None:
         return np.ones((len(axes), len(marks)))
-    return (axes @ across.T) ** 2 / np.einsum("ij,ij->i", across, across)
+    return (axes @ (across.T / np.hypot(*across.T))) ** 2
 
 
-def _strongest_frequency(positions: np.ndarray, weights: np.ndarray, padding: int = 8) -> tuple[float, float]:
-    """The frequency near 1 at which the marks repeat along both axes, and its power."""
-    bins = ((positions - positions.min(axis=1, keepdims=True)) * _BINS).astype(int)
+def _power(positions: np.ndarray, weights: np.ndarray, padding: int) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies near 1, and for each pair of axes how strongly the marks repeat along both at each."""
+    bins = ((positions - positions.min(axis=1, keepdims=True)) * _BINS).astype(np.int64)
     size = 1 << int(padding * (bins.max() + 1)).bit_length()
-    counts = [np.bincount(row, weight, size) for row, weight in zip(bins, weights, strict=True)]
-    first = int(0.85 * size / _BINS)
-    power = (np.abs(np.fft.rfft(counts)[:, first : int(1.15 * size / _BINS) + 3]) ** 2).sum(axis=0)
+    bins += size * np.arange(len(bins))[:, None]
+    counts = np.bincount(bins.ravel(), weights.ravel(), size * len(bins)).reshape(-1, 2, size)
+    near = np.arange(int(0.85 * size / _BINS), int(1.15 * size / _BINS) + 3)
+    return near * _BINS / size, (np.abs(np.fft.rfft(counts)[..., near]) ** 2).sum(axis=1)
+
+
+def _strongest_frequency(positions: np.ndarray, weights: np.ndarray) -> float:
+    frequencies, (power,) = _power(positions, weights, padding=8)
     peak = 1 + power[1:-1].argmax()
     before, top, after = power[peak - 1 : peak + 2]
     between = np.clip((before - after) / (2 * min(before - 2 * top + after, -1e-12)), -0.5, 0.5)
-    return (first + peak + between) * _BINS / size, top
+    return frequencies[peak] + between * (frequencies[1] - frequencies[0])
 
 
-def _strongest_angle(marks: np.ndarray, across: np.ndarray | None) -> float:
+def _strongest_angle(marks: np.ndarray, across: np.ndarray | None) -> np.ndarray:
     """Search all angles on the marks nearest the middle, then ever finer on more of them."""
     distance = np.hypot(*(marks - np.median(marks, axis=0)).T)
-    angle, span = np.pi / 4, np.pi / 4
+    angle, span = np.array(np.pi / 4), np.pi / 4
     radius = min(distance.max(), max(40, np.percentile(distance, 15)))
     for _ in range(5):
         near = distance <= radius
         angles = np.linspace(angle - span, angle + span, min(int(span * radius * 8), 600) + 9)
-        powers = []
-        for trial in angles:
-            axes = np.array([[np.cos(trial), np.sin(trial)], [-np.sin(trial), np.cos(trial)]])
-            weights = _weights(axes, marks[near], None if across is None else across[near])
-            powers.append(_strongest_frequency(axes @ marks[near].T, weights, padding=2)[1])
-        angle, span, radius = angles[np.argmax(powers)], angles[1] - angles[0], min(3 * radius, distance.max())
-    return float(angle)
+        trials = np.array_split(_axes(angles), -(-len(angles) // _ANGLES_AT_ONCE))
+        chosen, gaps = marks[near], None if across is None else across[near]
+        powers = [
+            _power(axes @ chosen.T, _weights(axes, chosen, gaps), padding=2)[1][:, 1:-1].max(axis=1)
+            for axes in (some.reshape(-1, 2) for some in trials)
+        ]
+        best = np.concatenate(powers).argmax()
+        angle, span, radius = angles[best], angles[1] - angles[0], min(3 * radius, distance.max())
+    return angle
