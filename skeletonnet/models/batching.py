@@ -1,7 +1,8 @@
 """From pairs to a `tf.data` stream of padded batches whose shapes vary."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,17 +18,29 @@ Draw = tuple[np.ndarray, np.ndarray, np.random.Generator | None]
 
 WAITING_BATCHES = 32  # bounds the memory held by buckets that are not yet full
 READY_BATCHES = 6  # buckets fill in bursts
+READY_PAIRS = 8
 
 
 def draws(
     pairs: Sequence[Pair], seed: Sequence[int], augment: Augmentation | None = None, shuffle: bool = True
 ) -> Iterator[Draw]:
-    """One epoch of images, labels and random generators, which depends on `seed` alone."""
-    rng = np.random.default_rng(seed)
-    for index in rng.permutation(len(pairs)) if shuffle else range(len(pairs)):
-        pair, (own,) = pairs[index], rng.spawn(1)
+    """One epoch of images, labels and random generators, which depends on `seed` alone.
+
+    A thread of their own reads and augments a few ahead, while the caller turns the earlier ones into examples.
+    """
+
+    def draw(pair: Pair, own: np.random.Generator) -> Draw:
         image, label = pair.sample(own) if pair.sample else pair.load()
-        yield *(augment(image, label, own) if augment else (image, label)), own
+        return *(augment(image, label, own) if augment else (image, label)), own
+
+    rng = np.random.default_rng(seed)
+    ahead: deque[Future[Draw]] = deque()
+    with ThreadPoolExecutor(1) as reader:
+        for index in rng.permutation(len(pairs)) if shuffle else range(len(pairs)):
+            ahead.append(reader.submit(draw, pairs[index], *rng.spawn(1)))
+            if len(ahead) > READY_PAIRS:
+                yield ahead.popleft().result()
+        yield from (future.result() for future in ahead)
 
 
 def in_order(pairs: Iterable[Pair]) -> Iterator[Draw]:
