@@ -25,13 +25,14 @@ def measure(data: Path, recipe_name: str, count: int) -> str:
     from skeletonnet.training import load_recipe
     from skeletonnet.training.devices import Devices
 
-    recipe = load_recipe(recipe_name, epochs=2, validate_every=2)
+    recipe = load_recipe(recipe_name, epochs=4, validate_every=4)
     splits = {"masks": find_splits, "points": pointcloud.pairs.find, "photos": photos.find_splits}[recipe.data](data)
     model = getattr(models, recipe.model)(**recipe.arguments)
     type(model).export_for_prediction = lambda self, folder: None  # its memory would hide the training's
     pairs = splits.train[:count]
     with tempfile.TemporaryDirectory() as out:
-        waited = train(model, Splits(pairs, splits.val[:4]), out, recipe=recipe, verbose=False).history.input_wait[2]
+        history = train(model, Splits(pairs, splits.val[:4]), out, recipe=recipe, verbose=False).history
+    waited = history.input_wait.iloc[1:].mean()  # the first epoch also warms up
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
     began = time.process_time()

@@ -1,3 +1,6 @@
+from . import layers as layers
+from . import losses as losses
+from . import models as models
 from .geometry.branch import Branch as Branch
 from .geometry.skeleton import Skeleton as Skeleton
 from .inference.detect import detect as detect

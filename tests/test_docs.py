@@ -94,7 +94,7 @@ def test_the_examples_run(page, workspace):
 def test_the_api_table_has_every_public_name(package):
     table = (ROOT / "docs/cli.md").read_text("utf-8").partition("## Python API")[2]
     names = [*importlib.import_module(f"skeletonnet{package}").__all__, *pointcloud.__all__]
-    assert [one for one in names if not re.search(rf"`{one}\b", table)] == []
+    assert [one for one in names if not re.search(rf"`(skeletonnet\.)?{one}\b", table)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
