@@ -31,16 +31,6 @@ def edge_pixels(points: np.ndarray, edges: np.ndarray, width: int) -> tuple[np.n
     return pixels[:count], owners[:count]
 
 
-def corridor(points: np.ndarray, edges: np.ndarray, framed: np.ndarray) -> np.ndarray:
-    """The part of a framed image that lies along a graph: its pixels, and those nearby that join them."""
-    width = framed.shape[1]
-    pixels = np.concatenate([edge_pixels(points, edges, width)[0], node_pixels(points, width)])
-    lines = np.zeros(framed.shape, np.uint8)
-    lines.ravel()[pixels] = 1
-    count, parts = cv2.connectedComponents(cv2.dilate(lines, np.ones((3, 3), np.uint8)) & (framed != 0))
-    return framed * (np.bincount(parts.ravel()[pixels], minlength=count) > 0)[parts] * (parts > 0)
-
-
 @compiled
 def fill_discs(image: np.ndarray, points: np.ndarray, radii: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Give each pixel of an unframed image whose centre lies in a disc that disc's label."""

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import editing, raster
 from .branch import Branch
+from .corridor import corridor
 from .drawing import draw
 from .graph import Graph, graph_of_branches, graph_of_pixels
 from .placement import Placement
@@ -137,9 +138,9 @@ class Skeleton:
     def main_axis(self) -> Self:
         """Each object's longest path, as one branch. It does not turn into the corners of a blunt end."""
         lines = trace(graph_of_branches(editing.main_axis(self.branches)), self.spacing, smooth=False)
-        graph = graph_of_branches(editing.without_hooks(lines))
+        lines = editing.without_hooks(lines)
         within = self._drawn if self._shape is None else self._shape
-        return self._edited(graph, raster.corridor(graph.points, graph.edges, within))
+        return self._edited(graph_of_branches(lines), corridor(lines, within))
 
     def extend_tips(self) -> Self:
         """With each free end carried straight on to the outline."""

@@ -123,3 +123,11 @@ assert not {"tensorflow", "keras"} & set(sys.modules)
 """
     other = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     assert {skeletonize(horse()).tobytes() for _ in range(5)} == {other}
+
+
+@pytest.mark.parametrize("seed", [4, 136, 179, 361, 664, 756])
+def test_a_main_axis_that_crosses_a_pinhole_or_notch_is_drawn_whole_and_inside(seed):
+    mask = random_mask(seed)
+    axis = extract(mask).main_axis()
+    assert topology(axis.image)[0] == topology(mask)[0] and mask[axis.image].all()
+    assert axis.image.sum() > 0.6 * sum(branch.length for branch in axis.branches)
