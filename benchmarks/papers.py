@@ -24,7 +24,7 @@ from skeletonnet.datasets import pairs, photos
 from skeletonnet.losses import WeightedL2
 from skeletonnet.models import ProMask, SkeletonNetV2
 from skeletonnet.models import promask as promask_module
-from skeletonnet.models.batching import draws, in_order
+from skeletonnet.models.batching import batches, draws, in_order
 from skeletonnet.models.promask_views import grid
 from skeletonnet.training.recipe import load_recipe
 
@@ -64,12 +64,7 @@ def prepare(name, chosen, seed):
     examples = [model.examples(*draw)[0] for draw in draws(chosen, seed, recipe.augment)]
     if recipe.data == "masks":
         examples = keras.tree.map_structure(centre, examples)
-    size = recipe.batch_size
-    return [stack(examples[start : start + size]) for start in range(0, len(examples), size)]
-
-
-def stack(examples):
-    return keras.tree.map_structure(lambda *arrays: np.stack(arrays), *examples)
+    return list(batches(examples, model.bucket, recipe.batch_size))
 
 
 def endless_batches(name, train, workers):
@@ -111,7 +106,7 @@ def skeletonnetv2(data: Path, out: Path, width: int = 32, workers: int = 10):
         out,
         epochs=recipe.epochs,
         steps_per_epoch=len(splits.train) // recipe.batch_size,
-        validation_data=stack([model.examples(*draw)[0] for draw in in_order(splits.val)]),
+        validation_data=next(model.batched(in_order(splits.val), len(splits.val))),
         validation_batch_size=len(splits.val),
         callbacks=callbacks,
     )

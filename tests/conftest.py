@@ -11,3 +11,14 @@ def real_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("needs the real benchmarks: set SKELETONNET_DATA to their folder")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def has_backbone():
+    """Whether DINOv2-small is at hand or can be downloaded."""
+    from skeletonnet.models.backbones import dinov2
+
+    try:
+        return bool(dinov2.CHECKPOINT.read())
+    except FileNotFoundError:
+        return False

@@ -65,18 +65,9 @@ def workspace(tmp_path, monkeypatch):
     return tmp_path
 
 
-def has_backbone():
-    from skeletonnet.models.backbones import dinov2
-
-    try:
-        return bool(dinov2.CHECKPOINT.read())
-    except FileNotFoundError:
-        return False
-
-
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=name)
-def test_the_examples_run(page, workspace):
-    runnable = [code for code in examples(page) if not NEEDS_BACKBONE.search(code) or has_backbone()]
+def test_the_examples_run(page, workspace, has_backbone):
+    runnable = [code for code in examples(page) if not NEEDS_BACKBONE.search(code) or has_backbone]
     namespace = {"__name__": "__main__"}
     for code in runnable:
         if code.startswith("skeletonnet "):

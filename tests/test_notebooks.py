@@ -20,24 +20,16 @@ CLAIMS = {
 }
 
 
-def skip_without_what_it_needs(name):
-    if name == "3_point_clouds" and not importlib.util.find_spec("open3d"):
-        pytest.skip("needs Open3D")
-    if name == "4_promask":
-        from skeletonnet.models.backbones import dinov2
-
-        try:
-            dinov2.CHECKPOINT.read()
-        except FileNotFoundError:
-            pytest.skip("needs DINOv2-small, which is not downloaded")
-
-
 @pytest.fixture
-def run(tmp_path, monkeypatch):
+def run(tmp_path, monkeypatch, has_backbone):
     monkeypatch.setenv("OPEN3D_DISABLE_WEB_VISUALIZER", "true")
     monkeypatch.delenv("MPLBACKEND", raising=False)
 
     def run(name, data=None):
+        if name == "3_point_clouds" and not importlib.util.find_spec("open3d"):
+            pytest.skip("needs Open3D")
+        if name == "4_promask" and not has_backbone:
+            pytest.skip("needs DINOv2-small, which is not downloaded")
         notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
         assert notebook.cells[1].source == "DATA = None"
         notebook.cells[1].source = f"DATA = {data!r}"
@@ -54,11 +46,9 @@ def pictures(notebook):
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)
 def test_a_notebook_runs_on_the_built_in_data_and_is_stored_with_its_pictures(run, path):
-    skip_without_what_it_needs(path.stem)
     assert pictures(run(path.stem)) == pictures(nbformat.read(path, as_version=4)) > 0
 
 
 @pytest.mark.parametrize("name", ["1_masks", "3_point_clouds"])  # the other two train for minutes
 def test_one_path_puts_a_notebook_on_the_benchmark(run, real_data, name):
-    skip_without_what_it_needs(name)
     run(name, str(real_data.resolve() / "pixel-skelneton"))
