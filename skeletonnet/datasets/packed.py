@@ -1,4 +1,4 @@
-"""Masks held in about a kilobyte each, from which they come back twenty times faster than from their files."""
+"""Masks held in about a kilobyte each, so that no epoch has to decode their files again."""
 
 import zlib
 from math import prod
