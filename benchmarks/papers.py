@@ -23,9 +23,9 @@ import typer
 from skeletonnet.datasets import pairs, photos
 from skeletonnet.losses import WeightedL2
 from skeletonnet.models import ProMask, SkeletonNetV2
-from skeletonnet.models import promask as promask_module
 from skeletonnet.models.batching import batches, draws, in_order
-from skeletonnet.models.promask_views import grid
+from skeletonnet.models.promask import model as promask_module
+from skeletonnet.models.promask.views import grid
 from skeletonnet.training.recipe import load_recipe
 
 SIDE = 256

@@ -1,11 +1,11 @@
 from . import pairs as pairs
 from .chamfer import chamfer_distance as chamfer_distance
-from .io import read as read
-from .io import read_seg as read_seg
-from .io import write as write
-from .io import write_seg as write_seg
+from .flat.raster import rasterize as rasterize
+from .io.files import read as read
+from .io.files import read_seg as read_seg
+from .io.files import write as write
+from .io.files import write_seg as write_seg
 from .open3d_io import to_line_set as to_line_set
-from .raster import rasterize as rasterize
 from .sampling import sample_cloud as sample_cloud
 from .skeleton import extract as extract
 from .skeleton import point_labels as point_labels

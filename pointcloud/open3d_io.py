@@ -3,28 +3,21 @@
 import os
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from skeletonnet.geometry.skeleton import Skeleton
+from skeletonnet.skeleton.paths import to_graph
+from skeletonnet.skeleton.skeleton import Skeleton
 
 
-def to_line_set(skeleton: "Skeleton") -> Any:
+def to_line_set(skeleton: Skeleton) -> Any:
     """A skeleton as an `open3d.geometry.LineSet` in the cloud's own frame. Branches share their junctions."""
     open3d = _import_open3d()
-    vertices, lines, count = [skeleton.nodes], [np.empty((0, 2), int)], len(skeleton.nodes)
-    for branch in skeleton.branches:
-        if len(branch.points) > 1:
-            inner = branch.points[1:-1]
-            path = np.r_[branch.start, count + np.arange(len(inner)), branch.end]
-            vertices.append(inner)
-            lines.append(np.column_stack([path[:-1], path[1:]]))
-            count += len(inner)
+    graph = to_graph(skeleton.paths)
     return open3d.geometry.LineSet(
-        open3d.utility.Vector3dVector(in_3d(skeleton.to_world(np.concatenate(vertices)))),
-        open3d.utility.Vector2iVector(np.concatenate(lines).astype(np.int32)),
+        open3d.utility.Vector3dVector(in_3d(skeleton.to_world(graph.points))),
+        open3d.utility.Vector2iVector(graph.edges),
     )
 
 

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from skeletonnet.datasets.pairs import Pair, Sample, Splits, checked, find_splits, report, splits_in
-from skeletonnet.geometry.suppress import thin
+from skeletonnet.raster.thinning import thin
 
-from .io import read, read_seg
-from .raster import rasterize
+from .flat.raster import rasterize
+from .io.files import read, read_seg
 from .sampling import sample_cloud, varied_cloud
 
 CLOUD_PATTERN = "*-full.*"

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-import skeletonnet
-from skeletonnet.geometry.skeleton import Skeleton
+from skeletonnet.inference import masks
 from skeletonnet.inference.network import Model
+from skeletonnet.skeleton.skeleton import Skeleton
 
+from .flat.raster import rasterize
 from .points import as_points
-from .raster import rasterize
 
 
 def skeletonize(points: Any, *, model: Model = "point", detail: float = 0.5) -> np.ndarray:
@@ -27,7 +27,7 @@ def skeletonize(points: Any, *, model: Model = "point", detail: float = 0.5) -> 
         One point for each raster cell on the skeleton.
     """
     mask, placement = rasterize(points)
-    return placement.to_world(np.argwhere(skeletonnet.skeletonize(mask, model=model, detail=detail)))
+    return placement.to_world(np.argwhere(masks.skeletonize(mask, model=model, detail=detail)))
 
 
 def extract(points: Any, *, model: Model = "point", detail: float = 0.5) -> Skeleton:
@@ -36,9 +36,7 @@ def extract(points: Any, *, model: Model = "point", detail: float = 0.5) -> Skel
     Its images and its branches' points are in raster cells; `to_world` takes those to the cloud's coordinates.
     """
     mask, placement = rasterize(points)
-    skeleton = skeletonnet.extract(mask, model=model, detail=detail)
-    skeleton.placement = placement
-    return skeleton
+    return masks.extract(mask, model=model, detail=detail, spacing=placement)
 
 
 def point_labels(points: Any, skeleton: Skeleton) -> np.ndarray:
@@ -46,5 +44,5 @@ def point_labels(points: Any, skeleton: Skeleton) -> np.ndarray:
     from scipy.spatial import KDTree
 
     tree = KDTree(skeleton.to_world(np.argwhere(skeleton.image)))
-    on_plane = skeleton.to_world(skeleton.placement.to_pixels(as_points(points)))
+    on_plane = skeleton.to_world(skeleton.transform.to_pixels(as_points(points)))
     return 1 + np.isfinite(tree.query(on_plane, distance_upper_bound=1.001 * skeleton.spacing[0])[0])

@@ -16,7 +16,7 @@ def real_data():
 @pytest.fixture(scope="session")
 def has_backbone():
     """Whether DINOv2-small is at hand or can be downloaded."""
-    from skeletonnet.models.backbones import dinov2
+    from skeletonnet.models.promask.backbones import dinov2
 
     try:
         return bool(dinov2.CHECKPOINT.read())

@@ -10,7 +10,7 @@ import pytest
 import tifffile
 from PIL import Image
 
-import pointcloud.io
+import pointcloud
 from skeletonnet.io import images
 
 MASK = np.pad(np.full((9, 30), 255, np.uint8), 7)
@@ -56,8 +56,8 @@ CLOUDS = {
     "cloud.npy": lambda path: np.save(path, POINTS),
     "text.ply": text(PLY + ROWS),
     "text.pcd": text(PCD + ROWS),
-    "binary.ply": lambda path: pointcloud.io.write(path, POINTS),
-    "binary.pcd": lambda path: pointcloud.io.write(path, POINTS),
+    "binary.ply": lambda path: pointcloud.write(path, POINTS),
+    "binary.pcd": lambda path: pointcloud.write(path, POINTS),
     "binary compressed.pcd": compressed_pcd,
     "labels.seg": text("1\n2\n" * 20),
 }
@@ -103,7 +103,7 @@ def test_a_damaged_file_gives_a_result_or_an_error_that_names_it(tmp_path, name)
     if name in IMAGES:
         readers = [images.read_mask, images.read_labels, images.read_skeleton, images.read_photo]
     else:
-        readers = [pointcloud.io.read_seg if name.endswith(".seg") else pointcloud.io.read]
+        readers = [pointcloud.read_seg if name.endswith(".seg") else pointcloud.read]
     path, rng = tmp_path / name, np.random.default_rng(zlib.crc32(name.encode()))
     SAMPLES[name](path)
     whole, refused = path.read_bytes(), 0

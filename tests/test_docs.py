@@ -39,7 +39,7 @@ def examples(page):
 def workspace(tmp_path, monkeypatch):
     """Small stand-ins for the files that the examples name. Each training run stops after its first step."""
     from skeletonnet.models import SkeletonNetV2
-    from skeletonnet.models.backbones import vgg16
+    from skeletonnet.models.promask.backbones import vgg16
     from skeletonnet.training.progress import Progress
 
     def save(path, pixels):

@@ -40,7 +40,7 @@ def floor(module):
 
 
 def test_no_cycles():
-    assert GRAPH.has_edge("skeletonnet.inference.masks", "skeletonnet.geometry.cleaning")
+    assert GRAPH.has_edge("skeletonnet.inference.masks", "skeletonnet.raster.cleaning")
     assert list(nx.simple_cycles(GRAPH.subgraph(FILES))) == []
 
 

@@ -11,9 +11,9 @@ def refuse(*args, **kwargs):
 tempfile.TemporaryFile = refuse  # how Numba tries a folder; permissions alone would not stop root
 
 import numpy as np
-from skeletonnet.geometry.raster import edge_pixels
-assert edge_pixels.stats.cache_path is None
-assert edge_pixels(np.array([[0.0, 0.0], [0.0, 3.0]]), np.array([[0, 1]]), 10)[0].tolist() == [11, 12, 13]
+from skeletonnet.graph import spanning_forest
+assert spanning_forest.stats.cache_path is None
+assert spanning_forest(np.array([[0, 1], [1, 0]]), 2)[0].tolist() == [True, False]
 """
 
 

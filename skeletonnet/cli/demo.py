@@ -17,9 +17,9 @@ def demo(
 
     import pointcloud
     import skeletonnet
+    from skeletonnet.atomic import atomic_path
     from skeletonnet.datasets.augment import roughen
     from skeletonnet.datasets.samples import horse
-    from skeletonnet.io.atomic import atomic_path
 
     rng = np.random.default_rng(0)
     mask = roughen(horse(), 0.7, 1.5, rng)  # as a segmentation model would leave it

@@ -19,7 +19,7 @@ def export(
     if out.exists() and out.samefile(path):
         raise ValueError(f"{out} is the model itself; choose another output.")
     from skeletonnet.models import load_model
-    from skeletonnet.models.export import export_keras, export_onnx
+    from skeletonnet.models.skeletonnet_v2.export import export_keras, export_onnx
 
     write = export_onnx if out.suffix.lower() == ".onnx" else export_keras
     write(load_model(path), out)

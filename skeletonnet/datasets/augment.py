@@ -8,8 +8,9 @@ from scipy import ndimage
 from skimage.morphology import remove_small_holes
 
 from skeletonnet.datasets.pairs import Sample
-from skeletonnet.geometry.raster import bounding_box
-from skeletonnet.geometry.suppress import thin
+from skeletonnet.raster.boxes import bounding_box
+from skeletonnet.raster.padding import pad, unpad
+from skeletonnet.raster.thinning import thin
 
 GROWTH = 32  # a canvas grows in such steps, so that turned masks still share batches
 _FURTHEST = 2.5  # deviations by which noise may move an outline
@@ -129,7 +130,7 @@ def _redraw(label: np.ndarray, matrix: np.ndarray, size: np.ndarray, zoom: float
 
     box = bounding_box(drawn > 0)
     # Three mutual neighbours are drawn as a small triangle, whose inside is no hole of the skeleton.
-    solid = remove_small_holes(np.pad(drawn[box] > 0, 1), max_size=int(np.ceil(zoom**2)))[1:-1, 1:-1]
+    solid = unpad(remove_small_holes(pad(drawn[box]) > 0, max_size=int(np.ceil(zoom**2))))
     nearby = ndimage.maximum_filter(drawn[box], size=2 * int(np.ceil(zoom)) + 1)
     drawn[box] = np.where(drawn[box] > 0, drawn[box], nearby) * thin(solid)
     return drawn

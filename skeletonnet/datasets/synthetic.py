@@ -4,11 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from skeletonnet.axis.proposal import Proposal
+from skeletonnet.axis.scores import score_by_geometry
 from skeletonnet.datasets.pairs import Pair, Sample, Splits, split_off
-from skeletonnet.geometry.prior import judge_by_geometry
-from skeletonnet.geometry.proposal import Proposal
-from skeletonnet.geometry.raster import fill_discs
-from skeletonnet.geometry.voronoi import frame
+from skeletonnet.raster.balls import fill_balls
 
 _LABEL_DETAIL = 0.35  # less than geometry's default, so that an untrained network has something to learn
 
@@ -27,10 +26,9 @@ def shape(seed: int | tuple[int, ...] = 0, size: int = 128) -> Sample:
     low, high = (discs[:, :2] - discs[:, 2:]).min(axis=0), (discs[:, :2] + discs[:, 2:]).max(axis=0)
     zoom = 0.92 * size / (high - low).max()
     centres, radii = (discs[:, :2] - (low + high) / 2) * zoom + size / 2, np.maximum(discs[:, 2] * zoom, 1.5)
-    mask = fill_discs(np.zeros((size, size), np.uint8), centres, radii, np.ones(len(radii), np.int32)).view(bool)
-    proposal = Proposal(frame(mask))
-    verdict = judge_by_geometry(proposal.axis)
-    return mask, proposal.draw(proposal.choose(verdict, 0.5, _LABEL_DETAIL))[1:-1, 1:-1] != 0
+    mask = fill_balls(np.zeros((size, size), np.uint8), centres, radii, np.ones(len(radii), np.int32)).view(bool)
+    proposal = Proposal(mask)
+    return mask, proposal.draw(proposal.select(score_by_geometry(proposal.axis), 0.5, _LABEL_DETAIL)) != 0
 
 
 def arrays(count: int, seed: int = 0, size: int = 128) -> Sample:

@@ -1,1 +1,1 @@
-"""The medial axis, its prior and selection, and the `Skeleton`. Nothing here knows of Keras."""
+"""The geometry of ridges: from thin lines to maps of scores, and from such maps back to lines."""

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from skeletonnet.geometry.compiled import compiled
+from skeletonnet.raster.thinning import thin
 
 MARGIN = 1.01  # A pixel gives way only to a neighbour that is this many times as high.
 BORDER = 5  # Scores fade to 0 over this many pixels at the frame.
@@ -39,38 +39,6 @@ def suppress(score: np.ndarray) -> np.ndarray:
 def crest_lines(crests: np.ndarray, threshold: float) -> np.ndarray:
     """The thin bool lines, without lone pixels, where a suppressed map reaches `threshold`."""
     return thin(crests >= threshold, keep_lone=False)
-
-
-def thin(image: np.ndarray, keep_lone: bool = True) -> np.ndarray:
-    """Guo and Hall's thinning, as in `skimage.morphology.thin` and MATLAB, but visiting only set pixels."""
-    padded = np.zeros((image.shape[0] + 2, image.shape[1] + 2), bool)
-    padded[1:-1, 1:-1] = image
-    _peel(padded.ravel(), np.flatnonzero(padded), padded.shape[1], keep_lone)
-    return padded[1:-1, 1:-1]
-
-
-@compiled
-def _peel(image: np.ndarray, pixels: np.ndarray, width: int, keep_lone: bool) -> None:
-    ring = np.array([1, 1 - width, -width, -1 - width, -1, width - 1, width, width + 1])  # Anticlockwise from east.
-    idle = side = 0
-    while idle < 2:
-        gone = np.zeros(len(pixels), np.bool_)
-        for index, pixel in enumerate(pixels):
-            crossings = pairs = other_pairs = 0
-            for k in range(0, 8, 2):
-                first, corner, second = image[pixel + ring[k]], image[pixel + ring[k + 1]], image[pixel + ring[k - 6]]
-                crossings += not first and (corner or second)
-                pairs += first or corner
-                other_pairs += corner or second
-            sheltered = image[pixel + ring[side]] and (
-                image[pixel + ring[side + 1]] or image[pixel + ring[side + 2]] or not image[pixel + ring[side - 1]]
-            )
-            removable = crossings == 1 and 2 <= min(pairs, other_pairs) <= 3 and not sheltered
-            gone[index] = removable or (pairs == 0 and not keep_lone)
-        image[pixels[gone]] = False
-        pixels = pixels[~gone]
-        idle = 0 if gone.any() else idle + 1
-        side = 4 - side
 
 
 def _triangle(image: np.ndarray, radius: int) -> np.ndarray:

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from skeletonnet import models
-from skeletonnet.geometry.skeleton import Skeleton
-from skeletonnet.geometry.suppress import crest_lines, suppress, thin
+from skeletonnet.geometry.suppress import crest_lines, suppress
 from skeletonnet.inference.network import OnnxNetwork, open_model
 from skeletonnet.io.images import as_photo, read_photo
+from skeletonnet.raster.thinning import thin
+from skeletonnet.skeleton.skeleton import Skeleton
 
 if TYPE_CHECKING:
     from skeletonnet.models import ProMask

@@ -1,16 +1,23 @@
 """From a mask or a label image to its skeleton."""
 
+from __future__ import annotations
+
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skeletonnet.geometry import cleaning
-from skeletonnet.geometry.placement import Placement
-from skeletonnet.geometry.prior import Verdict, judge, judge_by_geometry
-from skeletonnet.geometry.proposal import Proposal
-from skeletonnet.geometry.skeleton import Skeleton
-from skeletonnet.geometry.voronoi import frame
+from skeletonnet.axis.proposal import Proposal
+from skeletonnet.axis.scores import Scores, score_by_geometry
+from skeletonnet.encoding.forms import ENCODINGS
 from skeletonnet.inference.network import Model, resolve
 from skeletonnet.masks import as_labels, as_mask
+from skeletonnet.raster import cleaning
+from skeletonnet.skeleton.junctions import merge_junctions
+from skeletonnet.skeleton.skeleton import Skeleton
+from skeletonnet.skeleton.smoothing import smooth
+from skeletonnet.skeleton.tracing import trace
+from skeletonnet.skeleton.transform import Transform
 
 
 def skeletonize(
@@ -35,8 +42,8 @@ def skeletonize(
     >>> skeletonize(mask).astype(int)[2]
     array([0, 0, 1, 1, 1, 1, 1, 0, 0])
     """
-    proposal, verdict, threshold = _judge(mask, model, labels, detail, close_gaps, fill_holes, open_border)
-    return proposal.draw(proposal.choose(verdict, threshold, detail))[1:-1, 1:-1] != 0
+    proposal, scores, threshold = _score(mask, model, labels, detail, close_gaps, fill_holes, open_border)
+    return proposal.draw(proposal.select(scores, threshold, detail)) != 0
 
 
 def extract(
@@ -48,7 +55,7 @@ def extract(
     close_gaps: bool = False,
     fill_holes: float = 0,
     open_border: bool = False,
-    spacing: ArrayLike = 1.0,
+    spacing: ArrayLike | Transform = 1.0,
 ) -> Skeleton:
     """The skeleton of a mask, to measure, edit and export.
 
@@ -78,21 +85,22 @@ def extract(
     >>> [(branch.kind, round(branch.length, 1)) for branch in ring.branches]
     [('loop', 12.5)]
     """
-    placement = Placement.from_spacing(spacing)
-    proposal, verdict, threshold = _judge(mask, model, labels, detail, close_gaps, fill_holes, open_border)
-    graph = proposal.choose(verdict, threshold, detail, measure=True)
-    score = proposal.picture(verdict)
-    return Skeleton(proposal.draw(graph), graph, score=score, shape=proposal.shape, placement=placement)
+    transform = spacing if isinstance(spacing, Transform) else Transform.from_spacing(spacing)
+    proposal, scores, threshold = _score(mask, model, labels, detail, close_gaps, fill_holes, open_border)
+    graph = proposal.select(scores, threshold, detail)
+    paths = merge_junctions(smooth(trace(graph)), transform.metric)
+    image, score = partial(proposal.draw, graph), partial(proposal.score_map, scores)
+    return Skeleton(paths, proposal.ids.shape, transform, mask=proposal.ids, image=image, score=score)
 
 
-def _judge(
+def _score(
     mask: ArrayLike, model: Model, labels: bool, detail: float, close_gaps: bool, fill_holes: float, open_border: bool
-) -> tuple[Proposal, Verdict, float]:
+) -> tuple[Proposal, Scores, float]:
     if not 0 <= detail <= 1:
         raise ValueError(f"detail runs from 0 to 1, not {detail!r}.")
     if fill_holes is True or not fill_holes >= 0:
         raise ValueError(f"fill_holes is the area of the largest hole to fill, in pixels, not {fill_holes!r}.")
-    shape, network = frame(as_labels(mask) if labels else as_mask(mask)), resolve(model)
+    shape, network = (as_labels(mask) if labels else as_mask(mask)).copy(), resolve(model)
     if close_gaps:
         shape = cleaning.close_gaps(shape)
     if fill_holes:
@@ -100,5 +108,5 @@ def _judge(
     proposal = Proposal(shape, open_border=open_border)
     axis = proposal.axis
     if network is None:
-        return proposal, judge_by_geometry(axis), 0.5
-    return proposal, judge(axis, proposal.source, network.form, network.run), network.threshold
+        return proposal, score_by_geometry(axis), 0.5
+    return proposal, ENCODINGS[network.form].score(proposal, network.run), network.threshold

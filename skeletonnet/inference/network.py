@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from skeletonnet import models, presets
-from skeletonnet.geometry.prior import Arrays
+from skeletonnet.encoding.network import Arrays
 
 
 class Network(Protocol):

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import BmpImagePlugin, GifImagePlugin, Image, JpegImagePlugin, PngImagePlugin, PpmImagePlugin, WebPImagePlugin
 
-from ..masks import check_size
+from skeletonnet.masks import check_size
+
 from .errors import decoding
 from .npy import map_npy
 

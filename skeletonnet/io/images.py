@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from ..masks import as_labels, as_mask, check_size
+from skeletonnet.masks import as_labels, as_mask, check_size
+from skeletonnet.raster.rgb import as_rgb
+
 from .decode import Picture, decode, from_pillow, stack_error
 from .errors import reading
 from .tones import edge, is_textured, negative, shape_tones, split_alpha
@@ -99,29 +101,8 @@ def as_photo(photo: ArrayLike | Image.Image) -> np.ndarray:
     pixels = from_pillow(photo).colours() if isinstance(photo, Image.Image) else np.asarray(photo)
     if pixels.dtype.kind not in "biuf":
         raise TypeError(f"A photo is an array of numbers, not {type(photo).__name__}. For a file, use `read_photo`.")
-    if pixels.ndim not in (2, 3) or np.atleast_3d(pixels).shape[2] > 4 or pixels.size == 0:
-        raise ValueError(f"A photo has shape (H, W), (H, W, 3) or (H, W, 4), not {pixels.shape}.")
-    check_size(pixels.shape)
-    if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
-        raise ValueError("The photo holds NaN or infinite values.")
-    pixels = np.atleast_3d(pixels)
-    has_alpha = pixels.shape[2] in (2, 4)
-    rgb = _as_bytes(pixels[..., :-1] if has_alpha else pixels)
-    rgb = np.repeat(rgb, 3, axis=2) if rgb.shape[2] == 1 else np.ascontiguousarray(rgb)
-    if has_alpha and pixels[..., -1].min() != pixels[..., -1].max():
-        alpha = Image.fromarray(_as_bytes(pixels[..., -1]))
-        return np.array(Image.composite(Image.fromarray(rgb), Image.new("RGB", alpha.size, "white"), alpha))
-    return rgb
-
-
-def _as_bytes(values: np.ndarray) -> np.ndarray:
-    if values.dtype == np.uint8:
-        return values
-    high = float(values.max())
-    if float(values.min()) < -0.1 * abs(high):
-        raise ValueError("The photo holds negative values. Pass it as it was before any normalisation.")
-    white = 1 if values.dtype.kind in "bf" and high < 2 else max(255, 2 ** int(high).bit_length() - 1)
-    return np.rint(np.clip(values * np.float32(255 / white), 0, 255)).astype(np.uint8)
+    check_size(np.atleast_2d(pixels).shape)
+    return as_rgb(pixels)
 
 
 def _decode_plane(file: Path) -> Picture:

@@ -8,9 +8,10 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from skeletonnet.geometry.compiled import compiled
-from skeletonnet.geometry.suppress import crest_lines, suppress, thin
-from skeletonnet.io.atomic import atomic_path
+from skeletonnet.atomic import atomic_path
+from skeletonnet.compiled import compiled
+from skeletonnet.geometry.suppress import crest_lines, suppress
+from skeletonnet.raster.thinning import thin
 
 TOLERANCE = 0.01  # Of the image's diagonal.
 

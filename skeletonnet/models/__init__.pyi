@@ -1,3 +1,3 @@
 from .loading import load_model as load_model
-from .promask import ProMask as ProMask
-from .skeletonnet_v2 import SkeletonNetV2 as SkeletonNetV2
+from .promask.model import ProMask as ProMask
+from .skeletonnet_v2.model import SkeletonNetV2 as SkeletonNetV2

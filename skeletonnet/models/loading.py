@@ -4,8 +4,9 @@ from os import PathLike
 
 import keras
 
-from skeletonnet.models import promask, skeletonnet_v2  # noqa: F401  (importing a class registers it with Keras)
 from skeletonnet.models.base import SkeletonModel
+from skeletonnet.models.promask.model import ProMask  # noqa: F401  (importing a class registers it with Keras)
+from skeletonnet.models.skeletonnet_v2.model import SkeletonNetV2  # noqa: F401
 from skeletonnet.presets import locate
 
 

@@ -11,8 +11,8 @@ import numpy as np
 import tensorflow as tf
 from tqdm.auto import tqdm
 
+from skeletonnet.atomic import atomic_path
 from skeletonnet.datasets.pairs import Splits
-from skeletonnet.io.atomic import atomic_path
 from skeletonnet.models.base import SkeletonModel
 from skeletonnet.models.batching import Draw, Stream, draws, in_order
 from skeletonnet.training.devices import Devices

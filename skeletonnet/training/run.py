@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from skeletonnet.io.atomic import atomic_path
+from skeletonnet.atomic import atomic_path
 from skeletonnet.training.progress import Progress
 
 FORMAT = 1

@@ -3,7 +3,8 @@ import pytest
 from scipy import ndimage
 from skimage import morphology
 
-from skeletonnet.geometry.suppress import crest_lines, suppress, thin
+from skeletonnet.geometry.suppress import crest_lines, suppress
+from skeletonnet.raster.thinning import thin
 
 
 @pytest.mark.parametrize("degrees", [0, 20, 45, 70, 90, 110, 135, 160])

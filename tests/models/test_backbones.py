@@ -8,9 +8,9 @@ import skimage.data
 from safetensors.numpy import save_file
 from scipy import signal
 
-from skeletonnet.models.backbones import dinov2, vgg16
-from skeletonnet.models.backbones.cache import FeatureCache
-from skeletonnet.models.backbones.checkpoints import Checkpoint
+from skeletonnet.models.promask.backbones import dinov2, vgg16
+from skeletonnet.models.promask.backbones.cache import FeatureCache
+from skeletonnet.models.promask.backbones.checkpoints import Checkpoint
 
 # From transformers 5.27's Dinov2Model: channel 100 of hidden states 3, 6, 9 and 12, each after the last norm.
 PUBLISHED = [[-0.0383, 9.531, 0.0026, 0.7249], [-0.7195, -2.3419, -0.5151, 0.033], [0.458, -0.7856, -0.0336, -1.0864]]

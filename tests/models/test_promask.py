@@ -8,9 +8,9 @@ import pytest
 import skeletonnet
 from skeletonnet.losses import WeightedL2
 from skeletonnet.models import ProMask
-from skeletonnet.models.backbones import dinov2
-from skeletonnet.models.promask_networks import fuse
-from skeletonnet.models.promask_optimizer import KernelMuon
+from skeletonnet.models.promask.backbones import dinov2
+from skeletonnet.models.promask.on_vgg16 import fuse
+from skeletonnet.models.promask.optimizer import KernelMuon
 from skeletonnet.training import load_recipe
 
 

@@ -11,11 +11,11 @@ import skeletonnet
 from skeletonnet import presets
 from skeletonnet.datasets import synthetic
 from skeletonnet.datasets.samples import horse
-from skeletonnet.geometry.prior import paper_inputs, paper_maps
+from skeletonnet.encoding import dense
 from skeletonnet.inference.network import OnnxNetwork, resolve
 from skeletonnet.layers import CBAM, DCAB, SCSE, CoordConv
 from skeletonnet.models import SkeletonNetV2
-from skeletonnet.models.export import export_onnx
+from skeletonnet.models.skeletonnet_v2.export import export_onnx
 
 OUTPUTS = {"side1", "side2", "side3", "side4", "fused"}
 
@@ -41,7 +41,7 @@ def test_it_has_the_papers_parts(paper):
 def test_a_paper_size_network_starts_with_no_output_saturated():
     keras.utils.set_random_seed(0)
     model = SkeletonNetV2("paper", widths=(32, 64, 128, 256))
-    outputs = model({name: plane[None] for name, plane in paper_inputs(synthetic.shape(0, 64)[0]).items()})
+    outputs = model({name: plane[None] for name, plane in dense.inputs(synthetic.shape(0, 64)[0]).items()})
     assert all(np.min(output) > 1e-6 and np.max(output) < 0.99 for output in outputs.values())
 
 
@@ -92,7 +92,7 @@ def test_the_papers_form_trains_exports_and_skeletonizes(paper, tmp_path):
     losses = paper.fit(masks, labels, epochs=4, verbose=0).history["loss"]
     assert losses[-1] < losses[0]
     export_onnx(paper, tmp_path / "paper.onnx")
-    exported = paper_maps(horse(), OnnxNetwork(tmp_path / "paper.onnx").run)
+    exported = dense.maps(horse(), OnnxNetwork(tmp_path / "paper.onnx").run)
     for name, output in paper.predict(horse()).items():
         np.testing.assert_allclose(exported[name], output, atol=1e-4)
     skeleton = skeletonnet.skeletonize(horse(), model=tmp_path / "paper.onnx")

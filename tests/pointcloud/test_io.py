@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from pointcloud import points as limits
-from pointcloud.io import read, read_seg, write, write_seg
+from pointcloud import read, read_seg, write, write_seg
 from pointcloud.points import as_points
 
 XY = [[1.5, -2.25], [30.0, 4.0], [0.005, 6.5]]

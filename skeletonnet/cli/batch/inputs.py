@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pointcloud.io import POINT_SUFFIXES
+from pointcloud.io.files import POINT_SUFFIXES
 from skeletonnet.io.images import IMAGE_SUFFIXES
 from skeletonnet.io.npy import map_npy
 

@@ -9,11 +9,12 @@ import numpy as np
 
 import pointcloud
 import skeletonnet
-from pointcloud.io import POINT_SUFFIXES, write_seg
-from skeletonnet.io import export, images, plot
-from skeletonnet.io.atomic import atomic_path
-from skeletonnet.io.export.raster import png_bytes
-from skeletonnet.io.export.tables import Row
+from pointcloud.io.files import POINT_SUFFIXES, write_seg
+from skeletonnet.atomic import atomic_path
+from skeletonnet.io import images
+from skeletonnet.skeleton import export, plot
+from skeletonnet.skeleton.export.raster import png_bytes
+from skeletonnet.skeleton.export.tables import Row
 
 from ..errors import describe
 from .inputs import Kind

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
-from pointcloud.io import POINT_SUFFIXES
-from skeletonnet.io.export import SKELETON_SUFFIXES
+from pointcloud.io.files import POINT_SUFFIXES
 from skeletonnet.io.images import IMAGE_SUFFIXES
+from skeletonnet.skeleton.export import SKELETON_SUFFIXES
 
 from .inputs import Found, Input
 from .job import OVERLAY, Job

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from skeletonnet.io.atomic import atomic_path
-from skeletonnet.io.export.tables import Row, branch_rows, write_rows
+from skeletonnet.atomic import atomic_path
+from skeletonnet.skeleton.export.tables import Row, branch_rows, write_rows
 
 if TYPE_CHECKING:
     from skeletonnet import Skeleton

@@ -1,0 +1,121 @@
+"""Read and write point files."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import fastnumbers
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skeletonnet.atomic import atomic_path
+from skeletonnet.io.errors import reading
+from skeletonnet.io.npy import map_npy
+
+from ..open3d_io import in_3d, write_positions
+from ..points import as_points
+from .ply_pcd import read_ply_or_pcd
+from .text import read_text
+
+_DELIMITERS = {".pts": " ", ".xyz": " ", ".txt": " ", ".csv": ",", ".tsv": "\t"}
+_OPEN3D_SUFFIXES = (".ply", ".pcd")
+_ROWS_AT_ONCE = 50_000
+_PCD_PRECISION = 1e-6  # of the cloud's extent
+_PCD_HEADER = (
+    "VERSION 0.7\nFIELDS x y z\nSIZE 8 8 8\nTYPE F F F\nCOUNT 1 1 1\nWIDTH {count}\nHEIGHT 1\n"
+    "VIEWPOINT 0 0 0 1 0 0 0\nPOINTS {count}\nDATA ascii\n"
+)
+
+POINT_SUFFIXES = (*_DELIMITERS, *_OPEN3D_SUFFIXES, ".npy")
+
+
+def read(path: str | os.PathLike[str]) -> np.ndarray:
+    """Read a point file as an (N, 2) or (N, 3) float array of (x, y) or (x, y, z).
+
+    .npy, .ply and .pcd go by their extension, and anything else is read as text: one point a line, with or
+    without a header, comments and count lines. A header's x, y and z pick the columns; without one,
+    they are the first two or three numbers of a row.
+
+    Raises
+    ------
+    ValueError
+        For a bad row, a wrong count, NaN or a file with no points. It names the file, and in text the line.
+    ImportError
+        For a binary .ply or .pcd file, if Open3D is missing.
+    """
+    with reading(path) as file:
+        suffix = file.suffix.lower()
+        if suffix == ".npy":
+            array = map_npy(file)
+            if array.dtype == bool:
+                raise ValueError("The array holds booleans, not coordinates.")
+            points = np.array(as_points(array))
+        else:
+            points = as_points(read_ply_or_pcd(file)) if suffix in _OPEN3D_SUFFIXES else read_text(file)
+        if not len(points):
+            raise ValueError("The file holds no points.")
+        return points
+
+
+def write(path: str | os.PathLike[str], points: Any) -> None:
+    """Write points in the format that the extension names.
+
+    .pts, .xyz and .txt hold bare rows; .csv and .tsv have a header; .ply and .pcd need Open3D and are always 3D.
+    All keep every digit but .pcd, which is right to a millionth of the cloud's extent.
+    """
+    points, suffix = as_points(points), Path(path).suffix.lower()
+    if suffix not in POINT_SUFFIXES:
+        raise ValueError(f"Cannot write points to {path}: the extension must be one of {', '.join(POINT_SUFFIXES)}.")
+    with atomic_path(path) as temporary:
+        if suffix == ".ply":
+            write_positions(temporary, in_3d(points))
+        elif suffix == ".pcd":
+            _write_pcd(temporary, in_3d(points))
+        elif suffix == ".npy":
+            with temporary.open("wb") as file:
+                np.save(file, points)
+        else:
+            delimiter = _DELIMITERS[suffix]
+            header = "" if delimiter == " " else delimiter.join("xyz"[: points.shape[1]]) + "\n"
+            _write_text(temporary, points, delimiter, header)
+
+
+def read_seg(path: str | os.PathLike[str]) -> np.ndarray:
+    """Read a .seg file, one whole number for each point (1 shape, 2 skeleton), as an (N,) int array."""
+    with reading(path) as file, file.open(encoding="utf-8-sig", errors="replace") as lines:
+        labels = []
+        for number, line in enumerate(lines, 1):
+            if line.strip():
+                label = fastnumbers.try_real(line, on_fail=None)  # np.savetxt writes 1 as 1.000e+00
+                if not isinstance(label, int) or abs(label) >= 2**31:
+                    raise ValueError(f"Line {number} has {line.strip()[:40]!r} where a whole number belongs.")
+                labels.append(label)
+        return np.array(labels, dtype=int)
+
+
+def write_seg(path: str | os.PathLike[str], labels: ArrayLike) -> None:
+    """Write one whole number for each point, a line each."""
+    labels = np.asarray(labels)
+    if labels.ndim != 1 or labels.dtype.kind not in "iu":
+        raise ValueError(f"Point labels are a 1D array of integers, not {labels.dtype} of shape {labels.shape}.")
+    with atomic_path(path) as temporary:
+        _write_text(temporary, labels[:, None])
+
+
+def _write_pcd(path: Path, points: np.ndarray) -> None:
+    """PCD readers expect single precision. Where that is too coarse, text is the only other form they all take."""
+    with np.errstate(over="ignore"):
+        single = points.astype(np.float32)
+    if len(points) and np.abs(single - points).max() <= _PCD_PRECISION * np.ptp(points, axis=0).max():
+        write_positions(path, single)
+    else:
+        _write_text(path, points, header=_PCD_HEADER.format(count=len(points)))
+
+
+def _write_text(path: Path, rows: np.ndarray, delimiter: str = " ", header: str = "") -> None:
+    row_format = delimiter.join(["%r"] * rows.shape[1]) + "\n"
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.write(header)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):  # np.savetxt formats row by row, which is slower
+            part = rows[start : start + _ROWS_AT_ONCE]
+            file.write(row_format * len(part) % tuple(part.ravel().tolist()))

@@ -1,0 +1,1 @@
+"""The exact medial axis of a 2D shape, from the Voronoi diagram of its outline."""

@@ -1,0 +1,44 @@
+"""How the loops that NumPy cannot express are compiled."""
+
+import zlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import is_jitted
+
+Function = TypeVar("Function", bound=Callable)
+
+_stamps: dict[str, int] = {}  # by module
+
+
+def compiled(function: Function) -> Function:
+    """Compile on first use, keep the machine code on disk, and let other threads run meanwhile."""
+    # Numba names its cache after the function and watches only that one file, though helpers are compiled in.
+    function.__qualname__ += f"_{_stamp(function):08x}"
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy")
+    try:
+        return cast(Function, jit(cache=True))
+    except RuntimeError:  # no folder can be written, as in a read-only container: each process compiles anew
+        return cast(Function, jit())
+
+
+def inlined(function: Function) -> Function:
+    """For a helper in a hot loop: passing arrays to a real call costs more than the helper's own work."""
+    _stamp(function)
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def _stamp(function: Callable) -> int:
+    """A checksum of a kernel's file, and of the kernels and constants that the file imports."""
+    if function.__module__ not in _stamps:
+        source = Path(function.__code__.co_filename)
+        stamp = zlib.crc32(source.read_bytes()) if source.is_file() else 0
+        for value in function.__globals__.values():
+            if is_jitted(value) or isinstance(value, int | float | np.ndarray):
+                stamp = zlib.crc32(np.array(_stamps[value.__module__] if is_jitted(value) else value).tobytes(), stamp)
+        _stamps[function.__module__] = stamp
+    return _stamps[function.__module__]

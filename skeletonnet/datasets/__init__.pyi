@@ -1,0 +1,4 @@
+from . import pairs as pairs
+from . import photos as photos
+from . import samples as samples
+from . import synthetic as synthetic

@@ -1,0 +1,41 @@
+"""Run the slim form on a shape, and read its answers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from skeletonnet.axis.proposal import Proposal
+from skeletonnet.axis.scores import Scores
+
+from .batches import batches
+from .network import OUTPUTS, Arrays, Run
+from .queries import Queries
+
+
+def score(proposal: Proposal, run: Run) -> Scores:
+    """The fused output, for each node of the axis."""
+    queries = Queries(proposal.axis, skip_plain_strokes=True)
+    return decode(queries, _ask(queries, run, ["fused"])["fused"])
+
+
+def maps(mask: np.ndarray, run: Run) -> Arrays:
+    """Each output as a map of the mask's size; zero off the axis."""
+    proposal = Proposal(mask)
+    queries = Queries(proposal.axis)
+    return {name: proposal.score_map(decode(queries, one)) for name, one in _ask(queries, run, OUTPUTS).items()}
+
+
+def decode(queries: Queries, answers: np.ndarray) -> Scores:
+    """From an answer for each query to scores. A node that was not asked about keeps geometry's."""
+    values = queries.geometric.copy()
+    values[queries.nodes[~queries.is_tie]] = answers[~queries.is_tie]
+    return Scores(values, queries.ties.broken(answers[queries.is_tie] > 0.5))
+
+
+def _ask(queries: Queries, run: Run, names: Sequence[str]) -> Arrays:
+    answers = {name: np.empty(len(queries.nodes), np.float32) for name in names}
+    for slots, inputs in batches(queries):
+        outputs = run(inputs)
+        for name in names:
+            answers[name][slots[slots >= 0]] = outputs[name][slots >= 0, 0]
+    return answers

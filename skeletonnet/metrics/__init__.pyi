@@ -1,0 +1,2 @@
+from . import ods as ods
+from . import pixels as pixels

@@ -1,0 +1,168 @@
+"""ProMask as a Keras model. What differs between its backbones is in their own modules."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, Self
+
+import keras
+import numpy as np
+from keras import ops
+
+from skeletonnet.datasets.pairs import Pair
+from skeletonnet.geometry.probability_mask import flat_mask, gaussian_mask, probability_mask
+from skeletonnet.losses.weighted_l2 import WeightedL2
+from skeletonnet.metrics.ods import precision_recall
+from skeletonnet.models.base import SkeletonModel
+from skeletonnet.models.batching import Example, Inputs
+
+from . import on_dinov2, on_vgg16
+from .backbones.cache import FeatureCache
+from .optimizer import KernelMuon
+from .views import View, grid, resize, view_photo, view_skeleton
+
+LABELS: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
+    "plain": lambda skeleton, size: flat_mask(skeleton, 1),
+    "flat": flat_mask,
+    "probability": probability_mask,
+    "gaussian": gaussian_mask,
+}
+LOSSES = {"weighted_l2": WeightedL2, "cross_entropy": keras.losses.BinaryCrossentropy}
+BACKBONES = {"dinov2": on_dinov2, "vgg16": on_vgg16}
+
+
+@keras.saving.register_keras_serializable("skeletonnet")
+class ProMask(SkeletonModel):
+    """A backbone, ASPP, multi-level fusion and a vector router, which give one map, ``"skeleton"``. It comes compiled.
+
+    Parameters
+    ----------
+    backbone : {"dinov2", "vgg16"}
+        DINOv2-small stays frozen and outside the model's weights, and its features are cached on disk in training.
+        VGG16 is the paper's, and is fine-tuned.
+    side : int, optional
+        Every photo is resized to about `side`² pixels: 294 for DINOv2 and 224 for VGG16.
+    labels : {"gaussian", "probability", "flat", "plain"}, optional
+        How a skeleton becomes a target. VGG16 takes the paper's probability mask, and DINOv2 a Gaussian ridge.
+    label_size : int
+        The paper's r, in pixels of the network's map.
+    loss : {"cross_entropy", "weighted_l2"}, optional
+        VGG16 takes the paper's weighted L2, and DINOv2 cross-entropy.
+    router : {3, 1, 4, 0}
+        The branches of the vector router, or 0 for none.
+    views : sequence of (zoom, degrees)
+        Training sees each photo in one of these, drawn anew each epoch. Being few, they can all be cached.
+    muon : bool
+        Compile with `KernelMuon` in place of Adam. `skeletonnet.train` keeps it.
+    pretrained : bool
+        Start VGG16 from ImageNet's weights.
+
+    Examples
+    --------
+    >>> model = ProMask()
+    >>> model.fit(photos, skeletons, epochs=3)  # doctest: +SKIP
+    >>> model.predict(photos)["skeleton"]  # doctest: +SKIP
+    """
+
+    takes_photos = True
+
+    def __init__(
+        self,
+        backbone: str = "dinov2",
+        *,
+        side: int | None = None,
+        labels: str | None = None,
+        label_size: int = 5,
+        loss: str | None = None,
+        router: int = 3,
+        views: Sequence[Sequence[float]] = ((1.0, 0.0),),
+        muon: bool = False,
+        pretrained: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs | {"autocast": False})
+        self.backbone = _one_of("backbone", backbone, BACKBONES)
+        form = BACKBONES[backbone]
+        self.side = form.SIDE if side is None else side
+        self.labels = _one_of("labels", labels or form.LABELS, LABELS)
+        self.loss_name = _one_of("loss", loss or form.LOSS, LOSSES)
+        self.label_size, self.router, self.muon = label_size, router, muon
+        self.views = [[float(number) for number in view] for view in views]
+        if not 32 <= self.side <= 1024:
+            raise ValueError(f"side must be from 32 to 1024, not {side}.")
+        if label_size < 1 or label_size % 2 == 0:
+            raise ValueError(f"label_size must be odd and positive, not {label_size}.")
+        if not self.views or any(len(view) != 2 or view[0] <= 0 for view in self.views):
+            raise ValueError(f"views must be pairs of a positive zoom and an angle, not {views}.")
+
+        # The precision suits a machine, so it is not saved with the model.
+        self.precision = os.environ.get("SKELETONNET_PRECISION") or keras.config.dtype_policy().name
+        with _dtype_policy(self.precision):
+            self.network = form.network(router, pretrained)
+        self.built = True
+        optimizer = (KernelMuon if muon else keras.optimizers.Adam)(**form.OPTIMIZER)
+        self.compile(optimizer, loss={"skeleton": LOSSES[self.loss_name]()}, jit_compile=False)
+
+    def call(self, inputs: dict[str, Any], training: bool = False) -> dict[str, Any]:
+        return {"skeleton": ops.sigmoid(ops.cast(self.network(inputs, training=training), "float32"))}
+
+    def examples(self, image: np.ndarray, label: np.ndarray, rng: np.random.Generator | None = None) -> list[Example]:
+        view = View() if rng is None else View(*self.views[rng.integers(len(self.views))])
+        shape = self._shape(image, BACKBONES[self.backbone].MAP_PIXELS)
+        target = LABELS[self.labels](view_skeleton(label, shape, view), self.label_size)
+        return [(self._inputs(image, view, cached=True), target[..., None])]
+
+    def maps(self, image: np.ndarray) -> dict[str, np.ndarray]:
+        return {"skeleton": self._map(image, cached=False)}
+
+    def validate(self, pairs: Sequence[Pair]) -> tuple[float, float]:
+        """The ODS F-measure of the maps as they are, not divided by their maxima, since that is how `detect` cuts."""
+        samples = (pair.load() for pair in pairs)
+        maps = ((self._map(photo, cached=True), label) for photo, label in samples)
+        curve = precision_recall(maps, steps=49, normalize=False)
+        return curve.ods, float(curve.thresholds[curve.best])
+
+    def get_config(self) -> dict[str, Any]:
+        names = ("backbone", "side", "labels", "label_size", "router", "muon")
+        views = [list(view) for view in self.views]
+        own = {name: getattr(self, name) for name in names} | {"loss": self.loss_name, "views": views}
+        return {name: value for name, value in super().get_config().items() if name != "pretrained"} | own
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
+        return cls(**config, pretrained=False)  # The stored weights follow.
+
+    @cached_property
+    def _cache(self) -> FeatureCache:
+        return FeatureCache()
+
+    def _shape(self, photo: np.ndarray, pixels: int) -> tuple[int, int]:
+        """The size of the photo's grid of backbone cells, at `pixels` a cell."""
+        rows, cols = grid(photo.shape, self.side // BACKBONES[self.backbone].CELL)
+        return rows * pixels, cols * pixels
+
+    def _inputs(self, photo: np.ndarray, view: View, cached: bool) -> Inputs:
+        form = BACKBONES[self.backbone]
+        seen = view_photo(photo, self._shape(photo, form.CELL), view)
+        return form.inputs(seen, self.precision, self._cache if cached else None)
+
+    def _map(self, photo: np.ndarray, cached: bool) -> np.ndarray:
+        batch = {name: array[None] for name, array in self._inputs(photo, View(), cached).items()}
+        return resize(self.predict_on_batch(batch)["skeleton"][0, ..., 0], photo.shape).clip(0, 1)
+
+
+def _one_of(name: str, value: str, choices: dict[str, Any]) -> str:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    return value
+
+
+@contextmanager
+def _dtype_policy(name: str) -> Iterator[None]:
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(name)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)

@@ -1,0 +1,1 @@
+"""The result of every extraction, with its edits, measures, files and pictures, in any number of dimensions."""

@@ -1,0 +1,33 @@
+"""Write a skeleton in the format that a file's extension names."""
+
+import os
+from pathlib import Path
+
+from skeletonnet.atomic import atomic_path
+
+from ..parts import Parts, split
+from .raster import write_npy, write_png, write_tiff
+from .swc import write_swc
+from .tables import write_branches
+from .vector import write_geojson, write_svg
+
+_WRITERS = {
+    ".png": write_png,
+    ".tif": write_tiff,
+    ".tiff": write_tiff,
+    ".npy": write_npy,
+    ".svg": write_svg,
+    ".geojson": write_geojson,
+    ".swc": write_swc,
+    ".csv": write_branches,
+}
+SKELETON_SUFFIXES = tuple(_WRITERS)
+
+
+def write(skeleton: Parts, path: str | os.PathLike[str]) -> list[str]:
+    """Write the file whole or not at all, and say what its format could not hold."""
+    writer = _WRITERS.get(Path(path).suffix.lower())
+    if writer is None:
+        raise ValueError(f"Cannot save to {path}: the extension must be one of {', '.join(SKELETON_SUFFIXES)}.")
+    with atomic_path(path) as temporary:
+        return writer(skeleton, temporary) or []

@@ -1,0 +1,38 @@
+"""Make one junction of several that lie close together."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from skeletonnet.graph import spanning_forest
+
+from .paths import Paths, lengths, take, to_graph
+from .tracing import trace
+
+SAME_JUNCTION = 1.5  # pixels; junctions nearer than this are one crossing, split by the grid
+_NEAR = 1.3  # times the sum of two junctions' radii: enough for strokes that cross at 40°
+
+
+def merge_junctions(paths: Paths, metric: np.ndarray, distance: float | None = SAME_JUNCTION) -> Paths:
+    """Shrink to a point each link shorter than `distance` pixels, or with None, each whose end discs nearly touch."""
+    links = np.flatnonzero(paths.kinds == "link")
+    if not len(links):
+        return paths
+    if distance is None and not paths.has_radii:
+        raise ValueError("This skeleton has no widths, so say within what distance junctions should merge.")
+    sizes = lengths(paths, metric)
+    limit = _NEAR * paths.radii[paths.end_points[links]].sum(axis=1) if distance is None else distance
+    links = links[sizes[links] < limit]
+    if not len(links):
+        return paths
+    links = links[np.argsort(sizes[links], kind="stable")]
+    # A link that closes a loop stays, as that loop.
+    shrunk, groups = spanning_forest(paths.ends[links].astype(np.int32), len(paths.degrees))
+    samples = np.column_stack([paths.points, paths.radii])
+    totals = np.zeros((len(groups), samples.shape[1]))
+    np.add.at(totals, groups, samples[paths.node_points])
+    ends = groups[paths.ends]
+    samples[paths.end_points] = totals[ends] / np.bincount(groups)[ends][..., None]
+    kept = np.ones(len(paths), bool)
+    kept[links[shrunk]] = False
+    return trace(to_graph(take(replace(paths, points=samples[:, :-1], radii=samples[:, -1], ends=ends), kept)))

@@ -1,0 +1,27 @@
+"""What writers and pictures need of a skeleton."""
+
+from typing import Protocol
+
+import numpy as np
+
+from .paths import Paths
+from .transform import Transform
+
+
+class Parts(Protocol):
+    """A `Skeleton` has these, so the code that takes them need not know of it."""
+
+    paths: Paths
+    shape: tuple[int, ...]
+    transform: Transform
+
+    @property
+    def label_image(self) -> np.ndarray: ...
+
+    @property
+    def mask(self) -> np.ndarray | None: ...
+
+
+def split(paths: Paths, values: np.ndarray) -> list[np.ndarray]:
+    """One value for each point, as an array for each branch."""
+    return [values[start:stop] for start, stop in zip(paths.offsets[:-1], paths.offsets[1:], strict=True)]

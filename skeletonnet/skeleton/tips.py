@@ -1,0 +1,139 @@
+"""The free ends of a skeleton: where they turn blunt, and how they go on to the outline."""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from skeletonnet.compiled import compiled
+from skeletonnet.raster.rays import cast
+
+from .paths import Paths, gather, lengths, ranges
+from .widths import cross_sections
+
+# A right-angled corner sticks out of the disc that it starts from by 0.41 radii: it is part of a blunt end.
+BLUNT = 0.5
+_LEAST_AIM = 4  # points along which a tip's heading is taken, or its radius if that is more
+_ROUND = 1.5  # radii; a shorter line says too little of which way its object lies
+_SHORT_OF_OUTLINE = 0.01  # pixels, so that a tip stays inside
+
+
+def free_ends(paths: Paths) -> np.ndarray:
+    """(B, 2): which ends touch nothing. A line that has come round a coil ends on a point of its own."""
+    tips = np.repeat(paths.points[paths.end_points], paths.sizes, axis=0)
+    touches = np.add.reduceat((tips == paths.points[:, None]).all(axis=2), paths.offsets[:-1], dtype=int)
+    return (paths.degrees[paths.ends] == 1) & (touches == 1)
+
+
+def blunt_depths(paths: Paths, metric: np.ndarray) -> np.ndarray:
+    """(B, 2): how many points at each end lie in a blunt end; 0 if that would take half of the line."""
+    return _blunt_depths(paths.points @ metric, paths.radii, paths.offsets)
+
+
+def shorten(paths: Paths, depths: np.ndarray) -> Paths:
+    """Without this many points at each end."""
+    sizes = paths.sizes - depths.sum(axis=1)
+    return gather(paths, ranges(paths.offsets[:-1] + depths[:, 0], sizes), sizes, paths.labels, paths.ends)
+
+
+def extend_tips(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
+    """Carry each free end straight on to the outline of its object in `ids`, with the widths that it finds there."""
+    paths, free, headings = _aimed(paths, metric, ids)
+    tips, labels = paths.end_points[free], np.repeat(paths.labels, 2)[free.ravel()]
+    directions = headings @ np.linalg.inv(metric)
+    distances = np.maximum(cast(ids, paths.points[tips], directions, labels) - _SHORT_OF_OUTLINE, 0)
+    counts = np.ceil(distances).astype(int)
+    owner = np.repeat(np.arange(len(tips)), counts)
+    moved = ranges(np.ones_like(counts), counts) * distances[owner] / counts[owner]
+    points = paths.points[tips[owner]] + moved[:, None] * directions[owner]
+    radii = cross_sections(ids, points, headings[owner], paths.radii[tips[owner]], labels[owner], metric)
+
+    # The new points are sorted in before or after their tips. A dot becomes a line, whose end needs a node.
+    ways = np.broadcast_to([-1, 1], free.shape)[free][owner]
+    places = np.append(np.arange(len(paths.points)), tips[owner] + ways * moved / (2 * distances[owner] + 1))
+    order, sizes, ends = np.argsort(places), paths.sizes.copy(), paths.ends.copy()
+    np.add.at(sizes, np.nonzero(free)[0], counts)
+    opened = (paths.sizes == 1) & (sizes > 1)
+    ends[opened, 1] = len(paths.degrees) + np.arange(opened.sum())
+    points, radii = np.concatenate([paths.points, points])[order], np.append(paths.radii, radii)[order]
+    return Paths(points, radii, np.append(0, np.cumsum(sizes)), paths.labels, ends)
+
+
+def inscribed_radii(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """The radii, cut down near a tip that lies on the outline, where a disc as wide as the object would stick out."""
+    free, radii = free_ends(paths), paths.radii.copy()
+    tips, ways = paths.end_points[free], np.broadcast_to([1, -1], free.shape)[free]
+    headings = _unit((paths.points[tips] - paths.points[tips + ways]) @ metric) @ np.linalg.inv(metric)
+    branches = np.nonzero(free)[0]
+    touching = cast(ids, paths.points[tips], headings, paths.labels[branches]) < 2 * _SHORT_OF_OUTLINE
+    sizes = paths.sizes[branches[touching]]
+    rows = ranges(tips[touching], sizes, ways[touching])
+    away = np.linalg.norm(
+        (paths.points[rows] - np.repeat(paths.points[tips[touching]], sizes, axis=0)) @ metric, axis=1
+    )
+    np.minimum.at(radii, rows, away)
+    return radii
+
+
+def _aimed(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> tuple[Paths, np.ndarray, np.ndarray]:
+    """The paths cut back to where their tips are aimed from; which ends those are; and their unit headings."""
+    whole = (paths.kinds == "line") | (paths.kinds == "dot")
+    is_round = whole & (lengths(paths, metric) < _ROUND * np.maximum.reduceat(paths.radii, paths.offsets[:-1]))
+    free = free_ends(paths) | is_round[:, None]
+    # Inside a blunt end the axis may already bend towards a corner, so aim from just before it.
+    depths = blunt_depths(paths, metric) * free
+    depths[is_round] = (paths.sizes[is_round, None] - [1, 0]) // 2
+    paths = shorten(paths, depths)
+    ends = paths.ends.copy()
+    ends[paths.sizes == 1, 1] = ends[paths.sizes == 1, 0]
+    paths = gather(paths, np.arange(len(paths.points)), paths.sizes, paths.labels, ends)
+
+    tips, dots = paths.end_points, paths.sizes == 1
+    back = np.minimum(np.maximum(_LEAST_AIM, paths.radii[tips]).astype(int), paths.sizes[:, None] - 1)
+    headings = (paths.points[tips] - paths.points[tips + back * [1, -1]]) @ metric
+    longest = _longest_direction(ids, paths.points[tips[dots, 0]], paths.labels[dots], metric)
+    headings[dots] = np.stack([-longest, longest], axis=1)
+    free &= headings.any(axis=2)
+    return paths, free, _unit(headings[free])
+
+
+def _longest_direction(ids: np.ndarray, centres: np.ndarray, labels: np.ndarray, metric: np.ndarray) -> np.ndarray:
+    """The major axis of the ellipse that best fits each object's chords through a point within it."""
+    fan = _fan(len(metric))
+    directions = np.tile(fan @ np.linalg.inv(metric), (len(centres), 1))
+    origins, owners = np.repeat(centres, len(fan), axis=0), np.repeat(labels, len(fan))
+    chords = sum(cast(ids, origins, way * directions, owners) for way in (1, -1)) + 1e-9
+    # For an ellipse, a chord's length to the power of -2 is a quadratic form in its direction.
+    fit = np.linalg.pinv((fan[:, :, None] * fan[:, None]).reshape(len(fan), -1))
+    forms = (np.reshape(chords, (-1, len(fan))) ** -2.0 @ fit.T).reshape(-1, *metric.shape)
+    return np.linalg.eigh(forms)[1][:, :, 0]
+
+
+@cache
+def _fan(ndim: int) -> np.ndarray:
+    """About a hundred unit vectors, no two of them parallel."""
+    reach = max(1, round(300 ** (1 / ndim) / 2))
+    offsets = np.array(list(product(range(-reach, reach + 1), repeat=ndim)))
+    half = offsets[: len(offsets) // 2]
+    return _unit(half[np.gcd.reduce(half, axis=1) == 1])
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+@compiled
+def _blunt_depths(points: np.ndarray, radii: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """From each end inwards, to the first disc that the end's own disc clearly sticks out of."""
+    depths = np.zeros((len(offsets) - 1, 2), np.int64)
+    for branch in range(len(depths)):
+        for side in range(2):
+            tip, way = (offsets[branch], 1) if side == 0 else (offsets[branch + 1] - 1, -1)
+            for depth in range((offsets[branch + 1] - offsets[branch]) // 2):
+                row, squared = tip + way * depth, 0.0
+                for axis in range(points.shape[1]):
+                    squared += (points[row, axis] - points[tip, axis]) ** 2
+                if np.sqrt(squared) + radii[tip] > (1 + BLUNT) * radii[row]:
+                    depths[branch, side] = depth
+                    break
+    return depths

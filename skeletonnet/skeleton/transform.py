@@ -1,0 +1,128 @@
+"""Where an array's pixels lie in the user's own coordinates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True, eq=False)
+class Transform:
+    """An affine map: the pixel at `index` lies at ``origin + index @ basis``.
+
+    Parameters
+    ----------
+    origin : (W,) array_like
+        Where the centre of the first pixel lies, as (x, y) or (x, y, z).
+    basis : (D, W) array_like
+        The step along each of the array's axes. It may turn, stretch and shear, and may lay a plane into space.
+    unit : str, optional
+        Of the coordinates, and so of lengths and widths.
+    crs : optional
+        Their coordinate reference system.
+
+    Examples
+    --------
+    >>> sheared = Transform([100, 0], [[1, 2], [2, 0]], unit="m")
+    >>> sheared.to_world([[1, 1]])
+    array([[103.,   2.]])
+    """
+
+    origin: np.ndarray
+    basis: np.ndarray
+    unit: str | None = None
+    crs: Any = None
+
+    def __post_init__(self) -> None:
+        for name in ("origin", "basis"):
+            values = np.array(getattr(self, name), float)
+            values.flags.writeable = False
+            object.__setattr__(self, name, values)
+        if self.basis.ndim != 2 or self.origin.shape != self.basis.shape[1:]:
+            raise ValueError(f"A basis of shape {self.basis.shape} does not suit an origin of {self.origin.shape}.")
+        if not np.isfinite(self.origin + self.basis).all() or np.linalg.matrix_rank(self.basis) < len(self.basis):
+            raise ValueError("A transform must be finite, and its basis must have independent rows.")
+
+    @classmethod
+    def from_spacing(cls, spacing: ArrayLike = 1.0, ndim: int = 2, unit: str | None = None) -> Self:
+        """The transform of an upright array, whose last axis is x.
+
+        Parameters
+        ----------
+        spacing : float or sequence of float
+            The size of a pixel: one number, or one for each axis of the array.
+        ndim : int
+            The array's number of axes.
+        unit : str, optional
+
+        Returns
+        -------
+        Transform
+
+        Examples
+        --------
+        >>> Transform.from_spacing((2, 0.5)).to_world([[10, 10]])
+        array([[ 5., 20.]])
+        """
+        sizes = np.asarray(spacing, float)
+        if sizes.shape not in ((), (ndim,)) or not (np.isfinite(sizes) & (sizes > 0)).all():
+            raise ValueError(f"spacing is a positive number, or one for each of the {ndim} axes, not {spacing!r}.")
+        return cls(np.zeros(ndim), (np.eye(ndim) * sizes)[:, ::-1], unit)
+
+    @cached_property
+    def spacing(self) -> tuple[float, ...]:
+        """The length of a step along each of the array's axes."""
+        return tuple(np.linalg.norm(self.basis, axis=1).tolist())
+
+    @property
+    def pixel(self) -> float:
+        """The shortest side of a pixel: what radii in pixels are counted in."""
+        return min(self.spacing)
+
+    @cached_property
+    def metric(self) -> np.ndarray:
+        """A (D, D) matrix: ``points @ metric`` have their true distances and angles, counted in `pixel`."""
+        scaled = self.basis / self.pixel
+        return np.linalg.cholesky(scaled @ scaled.T)
+
+    def to_world(self, pixels: ArrayLike) -> np.ndarray:
+        """From positions in the array to the user's coordinates.
+
+        Parameters
+        ----------
+        pixels : (..., D) array_like
+            In the array's index order.
+
+        Returns
+        -------
+        (..., W) ndarray
+
+        Examples
+        --------
+        >>> Transform.from_spacing(0.5).to_world([4, 10])
+        array([5., 2.])
+        """
+        return self.origin + np.asarray(pixels, float) @ self.basis
+
+    def to_pixels(self, points: ArrayLike) -> np.ndarray:
+        """The inverse of `to_world`. A point off the array's plane is projected onto it.
+
+        Parameters
+        ----------
+        points : (K, W) array_like
+
+        Returns
+        -------
+        (K, D) ndarray
+
+        Examples
+        --------
+        >>> Transform.from_spacing(0.5).to_pixels([[5, 2]])
+        array([[ 4., 10.]])
+        """
+        offsets = np.subtract(np.asarray(points, float), self.origin, order="F")  # by columns: far faster
+        return (np.linalg.solve(self.basis @ self.basis.T, self.basis) @ offsets.T).T
