@@ -3,38 +3,56 @@
 from functools import partial
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from skeletonnet.datasets.pairs import Pair, Sample, checked
-from skeletonnet.io.images import as_photo
+from skeletonnet.io.images import as_photo, as_tones
 from skeletonnet.masks import as_mask
+from skeletonnet.raster.thinning import as_lines, thin
+
+_SOFT = 0.3  # the share of a soft label's pixels that lie on a slope
 
 
-def as_image(image: ArrayLike, photo: bool) -> np.ndarray:
-    """One image as the models take it: a uint8 photo (H, W, 3) or a bool mask (H, W)."""
-    return as_photo(np.asarray(image)) if photo else as_mask(without_channel(image))
+def as_image(image: ArrayLike, takes: str) -> np.ndarray:
+    """One image as a model that takes ``"masks"``, ``"images"`` or ``"photos"`` has it."""
+    readers: dict[str, Any] = {"masks": as_mask, "images": as_tones, "photos": as_photo}
+    return readers[takes](without_channel(image))
 
 
-def as_sample(image: ArrayLike, label: ArrayLike, photo: bool) -> Sample:
-    """One image with its label, which keeps its values for a photo and is bool for a mask."""
+def as_sample(image: ArrayLike, label: ArrayLike, takes: str) -> Sample:
+    """One image with its label, which keeps its values for a photo and is bool otherwise."""
     label = without_channel(label)
     if label.dtype.kind not in "biuf":
         raise TypeError(f"a label must hold numbers, not {label.dtype}")
     if not np.isfinite(label).all():
         raise ValueError("the label holds NaN or infinite values")
-    if not photo:
-        label = label > 0 if not label.all() else as_mask(label)
-    return as_image(image, photo), label
+    return as_image(image, takes), label if takes == "photos" else as_drawing(label)
 
 
-def array_pairs(images: Any, labels: Any, photo: bool) -> list[Pair]:
+def as_drawing(label: np.ndarray) -> np.ndarray:
+    """A label as booleans. Where it is soft, as a blurred line is, only its ridge counts."""
+    if label.ndim != 2 or label.dtype == bool or not label.size:
+        return label != 0
+    if label.all():
+        label = label - label.min()
+    marked = label > 0
+    peaks = cv2.dilate(label.astype(np.float32), np.ones((3, 3), np.uint8))
+    slopes = np.count_nonzero(marked & (label < 0.9 * peaks)) / max(np.count_nonzero(marked), 1)
+    if slopes < _SOFT or as_lines(marked).sum() == marked.sum():
+        return marked
+    nearby = cv2.dilate(peaks, np.ones((7, 7), np.uint8))
+    return np.ascontiguousarray(thin((label >= 0.5 * nearby) & (label > 0.1 * label.max())))
+
+
+def array_pairs(images: Any, labels: Any, takes: str) -> list[Pair]:
     """Pair and check two stacks, or two lists of arrays of any sizes."""
     if getattr(labels, "ndim", None) == 2:
         raise ValueError(f"expected labels of shape (N, H, W) but got {labels.shape}; put a single pair in lists")
     if len(images) != len(labels) or not len(images):
         raise ValueError(f"expected as many labels as images, and at least one: got {len(labels)} and {len(images)}")
-    loads = (partial(as_sample, image, label, photo) for image, label in zip(images, labels, strict=True))
+    loads = (partial(as_sample, image, label, takes) for image, label in zip(images, labels, strict=True))
     return checked((Pair(f"image {index}", load) for index, load in enumerate(loads)), "the data")
 
 

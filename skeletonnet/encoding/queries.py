@@ -11,11 +11,6 @@ from skeletonnet.axis.selection import candidates, geometric_scores, is_stroke
 from . import canvas, features, ties
 
 CELL, TIE_ROW = 0, 1  # the columns of the input "sites": where on the canvas a query lies, and its row of the tie table
-INPUT_SHAPES = {
-    "canvas": (canvas.SIDE, canvas.SIDE, canvas.CHANNELS),
-    "prior": (None, len(features.NAMES)),
-    "sites": (None, 2),
-}
 MOST_AT_ONCE = 16_384
 # Pixel sides of outline. A smaller object gets a blank picture: its own would cost ten times its geometry for no gain.
 _LEAST_PICTURED = 320

@@ -1,28 +1,42 @@
 """Run the slim form on a shape, and read its answers."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from skeletonnet.axis.proposal import Proposal
 from skeletonnet.axis.scores import Scores
 
+from . import canvas, features
 from .batches import batches
 from .network import OUTPUTS, Arrays, Run
 from .queries import Queries
 
 
-def score(proposal: Proposal, run: Run) -> Scores:
-    """The fused output, for each node of the axis."""
-    queries = Queries(proposal.axis, skip_plain_strokes=True)
-    return decode(queries, _ask(queries, run, ["fused"])["fused"])
+@dataclass(frozen=True)
+class Slim:
+    """The slim form reads masks, and scores the nodes of their exact axis. It has no settings."""
 
+    reads: ClassVar[str] = "masks"
+    finish: ClassVar[str] = "axis"
+    input_shapes: ClassVar[dict[str, tuple[int | None, ...]]] = {
+        "canvas": (canvas.SIDE, canvas.SIDE, canvas.CHANNELS),
+        "prior": (None, len(features.NAMES)),
+        "sites": (None, 2),
+    }
 
-def maps(mask: np.ndarray, run: Run) -> Arrays:
-    """Each output as a map of the mask's size; zero off the axis."""
-    proposal = Proposal(mask)
-    queries = Queries(proposal.axis)
-    return {name: proposal.score_map(decode(queries, one)) for name, one in _ask(queries, run, OUTPUTS).items()}
+    def score(self, proposal: Proposal, run: Run) -> Scores:
+        """The fused output, for each node of the axis."""
+        queries = Queries(proposal.axis, skip_plain_strokes=True)
+        return decode(queries, _ask(queries, run, ["fused"])["fused"])
+
+    def maps(self, mask: np.ndarray, run: Run, names: Sequence[str] = OUTPUTS) -> Arrays:
+        """The named outputs as maps of the mask's size; zero off the axis."""
+        proposal = Proposal(mask)
+        queries = Queries(proposal.axis)
+        return {name: proposal.score_map(decode(queries, one)) for name, one in _ask(queries, run, names).items()}
 
 
 def decode(queries: Queries, answers: np.ndarray) -> Scores:

@@ -105,6 +105,22 @@ def as_photo(photo: ArrayLike | Image.Image) -> np.ndarray:
     return as_rgb(pixels)
 
 
+def as_tones(image: ArrayLike | Image.Image) -> np.ndarray:
+    """An image at its own depth: (H, W) grey or (H, W, 3) RGB; or bool, if it has two values and so is a mask."""
+    pixels = from_pillow(image).colours() if isinstance(image, Image.Image) else np.asarray(image)
+    if pixels.dtype.kind not in "biuf":
+        raise TypeError(f"An image is an array of numbers, not {type(image).__name__}.")
+    if pixels.ndim not in (2, 3) or np.atleast_3d(pixels).shape[2] > 4 or pixels.size == 0:
+        raise ValueError(f"An image has shape (H, W), (H, W, 3) or (H, W, 4), not {pixels.shape}.")
+    check_size(pixels.shape)
+    if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
+        raise ValueError("The image holds NaN or infinite values.")
+    colours, alpha = split_alpha(pixels)
+    colours = colours if alpha is None else split_alpha(as_rgb(pixels))[0]
+    two_valued = colours.ndim == 2 and ((colours == colours.min()) | (colours == colours.max())).all()
+    return as_mask(colours) if two_valued else colours
+
+
 def _decode_plane(file: Path) -> Picture:
     picture = decode(file)
     pixels = picture.pixels

@@ -1,5 +1,6 @@
 """The dense channel attention block."""
 
+from functools import partial
 from typing import Any
 
 import keras
@@ -17,9 +18,20 @@ class DCAB(keras.layers.Layer):
 
     Each of `depth` 3×3 convolutions sees the input and all earlier results, and adds ``filters // 2`` channels.
     A 1×1 convolution over all of them gives the `filters` channels of the output.
+
+    Parameters
+    ----------
+    filters, depth : int
+    reduction : int or None
+        That of `ChannelAttention`; None for a dense block with no attention.
+
+    Examples
+    --------
+    >>> tuple(DCAB(16)(np.zeros((1, 8, 8, 3))).shape)
+    (1, 8, 8, 16)
     """
 
-    def __init__(self, filters: int = 32, depth: int = 2, reduction: int = 4, **kwargs: Any) -> None:
+    def __init__(self, filters: int = 32, depth: int = 2, reduction: int | None = 4, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.filters, self.depth, self.reduction = filters, depth, reduction
         self.convs = [
@@ -28,12 +40,13 @@ class DCAB(keras.layers.Layer):
                 size,
                 padding="same",
                 activation="relu",
-                kernel_initializer=keras.initializers.VarianceScaling(_GAIN),
+                kernel_initializer=keras.initializers.VarianceScaling(_GAIN if reduction else 2.0),
                 dtype=self.dtype_policy,
             )
             for width, size in [(max(1, filters // 2), 3)] * depth + [(filters, 1)]
         ]
-        self.attentions = [ChannelAttention(reduction, dtype=self.dtype_policy) for _ in self.convs]
+        attention = partial(ChannelAttention, reduction) if reduction else keras.layers.Identity
+        self.attentions = [attention(dtype=self.dtype_policy) for _ in self.convs]
 
     def build(self, shape: tuple) -> None:
         channels = shape[-1]

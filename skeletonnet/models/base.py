@@ -1,25 +1,25 @@
-"""What both networks share: Keras's methods on plain arrays of any size."""
+"""What both networks share: a model that prepares its own inputs, and stores its threshold."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 import keras
 import numpy as np
-import tensorflow as tf
-from tqdm.auto import tqdm
+from keras import ops
 
 from skeletonnet import presets
-from skeletonnet.datasets.arrays import as_image, without_channel
-from skeletonnet.datasets.pairs import Pair, Splits
-from skeletonnet.models import feeding
-from skeletonnet.models.batching import Draw, Example, Inputs, Stream, batches, divisible, open_spec
-
-BATCH_SIZE = 4
+from skeletonnet.datasets.pairs import Pair
+from skeletonnet.models.batching import Draw, Example, Inputs, batches, mixed
+from skeletonnet.models.plain_data import PlainData
+from skeletonnet.models.tracing import TracedOnce
 
 
-class SkeletonModel(keras.Model):
+class SkeletonModel(PlainData, TracedOnce):
     """A Keras model that prepares its own inputs.
 
     A subclass builds and compiles itself in ``__init__``, returns a dict from `call`, adds its arguments to
@@ -29,130 +29,139 @@ class SkeletonModel(keras.Model):
     ----------
     threshold : float
         The score above which a pixel belongs to the skeleton. `skeletonnet.train` chooses it on validation data.
+    precision : str, optional
+        A Keras dtype policy. By default, that in ``SKELETONNET_PRECISION``, or else the global one. It suits a
+        machine, so it is not saved with the model.
     """
 
-    takes_photos = False  # whether an image is an RGB photo or a mask
+    names: tuple[str, ...] = ()  # of the outputs; the last is the answer
 
-    def __init__(self, threshold: float = 0.5, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+    def __init__(self, threshold: float = 0.5, precision: str | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs | {"autocast": False, "dtype": "float32"})
         self.threshold = float(threshold)
+        self.precision = precision or os.environ.get("SKELETONNET_PRECISION") or keras.config.dtype_policy().name
         self.preset: str | None = None
 
+    # For subclasses.
+
     def examples(self, image: np.ndarray, label: np.ndarray, rng: np.random.Generator | None = None) -> list[Example]:
-        """Turn a pair into any number of ``(inputs, target)``, without a batch axis.
+        """Turn a pair into any number of ``(inputs, target)``, without a batch axis. `rng` is given only in training.
 
         The last axis of each array holds its channels; the others may vary, and are padded with zeros in a batch.
-        Every output is held to the one target. `rng` is given only in training.
+        Every output is held to the one target. A third part may give each place of the target its share of the loss.
         """
         raise NotImplementedError
+
+    def examples_with(self, weights: np.ndarray, image: np.ndarray, label: np.ndarray, rng: Any) -> list[Example]:
+        """`examples`, with a weight for each of the label's pixels."""
+        raise ValueError("This model takes one sample weight for each image, not one for each pixel.")
+
+    def counted(self, inputs: Any) -> Any:
+        """Which places of a batch's target are not padding; None if all count."""
 
     def bucket(self, inputs: Inputs) -> Hashable:
         """Only examples with equal buckets share a batch."""
         return tuple(np.shape(inputs[name]) for name in sorted(inputs))
 
-    def maps(self, image: np.ndarray) -> dict[str, np.ndarray]:
-        """Each output for one image, as a float32 (H, W) array."""
-        raise NotImplementedError
-
     def validate(self, pairs: Sequence[Pair]) -> tuple[float, float]:
         """The best score on these pairs, where higher is better, and the threshold that gives it."""
+        raise NotImplementedError
+
+    def input_specs(self) -> dict[str, keras.InputSpec]:
+        """The prepared inputs."""
         raise NotImplementedError
 
     def export_for_prediction(self, folder: Path) -> None:
         """Write into a run folder whatever makes predicting from it faster."""
 
+    @contextmanager
+    def in_precision(self) -> Iterator[None]:
+        """Layers that are made within compute in the model's precision."""
+        before = keras.config.dtype_policy()
+        keras.config.set_dtype_policy(self.precision)
+        try:
+            yield
+        finally:
+            keras.config.set_dtype_policy(before)
+
+    def batch_examples(self, drawn: Iterable[Draw]) -> Iterator[list[Example]]:
+        for image, label, rng, *given in drawn:
+            if not given:
+                yield self.examples(image, label, rng)
+            elif np.ndim(given[0]):
+                yield self.examples_with(given[0], image, label, rng)
+            else:
+                found = self.examples(image, label, rng)
+                yield [(one[0], one[1], given[0] * (one[2] if one[2:] else np.float32(1))) for one in found]
+
+    def batched(self, drawn: Iterable[Draw], batch_size: int, mix: bool = False) -> Iterator[Example]:
+        groups = self.batch_examples(drawn)
+        examples = (example for group in groups for example in group)
+        return map(self.weighed, batches(mixed(examples) if mix and self.image_shape else examples, self.bucket, batch_size))
+
+    def weighed(self, batch: Example) -> Example:
+        """Keras takes the mean over a padded row, so scale its shares to make that the mean over its queries."""
+        if len(batch) == 3 and np.ndim(batch[2]) == 2:
+            return batch[0], batch[1], batch[2] * np.float32(batch[2].shape[1])
+        return batch
+
+    # For users.
+
     @classmethod
     def from_preset(cls, name: str) -> Self:
-        """Load a trained model that ships with the package."""
+        """Load a trained model that ships with the package.
+
+        Parameters
+        ----------
+        name : {"pixel", "pixel-dense", "point", "lines", "photo"}
+
+        Returns
+        -------
+        SkeletonNetV2 or ProMask
+
+        Examples
+        --------
+        >>> skeletonnet.models.SkeletonNetV2.from_preset("pixel").form
+        'slim'
+        """
         path = presets.folder(name) / "model.keras"
-        if (presets.DATA[name] == "photos") != cls.takes_photos:
+        if (presets.DATA[name] == "photos") != (cls.takes == "photos"):
             raise ValueError(f"The preset {name!r} is for {presets.DATA[name]}, and is not a {cls.__name__}.")
         model = keras.saving.load_model(path)
         model.preset = name
         return model
 
-    def fit(
-        self,
-        x: Any = None,
-        y: Any = None,
-        batch_size: int | None = None,
-        epochs: int = 1,
-        *,
-        validation_split: float = 0.0,
-        validation_data: Any = None,
-        shuffle: bool = True,
-        **kwargs: Any,
-    ) -> keras.callbacks.History:
-        """Train as `keras.Model.fit` does, on images and labels of any sizes.
-
-        Parameters
-        ----------
-        x, y
-            Images and labels, as stacks or as lists of arrays. Or `x` alone: a list of `Pair`, `Splits`, or a
-            dataset of ``(image, label)``, batched or not.
-        batch_size : int, default 4
-        validation_data
-            ``(images, labels)``, or anything that `x` alone may be.
-        """
-        if isinstance(x, Splits):
-            x, validation_data = x.train, x.val if validation_data is None else validation_data
-        if not feeding.is_prepared(x):
-            x, y = feeding.as_source(x, y, self.takes_photos), None
-            if validation_split and validation_data is None:
-                cut = int(len(x) * (1 - validation_split)) if isinstance(x, Sequence) else 0
-                if not 0 < validation_split < 1 or cut == 0:
-                    raise ValueError("validation_split needs arrays or pairs, and must leave some for both parts")
-                x, validation_data, validation_split = x[:cut], x[cut:], 0.0
-        with ExitStack() as stack:
-            if validation_data is not None:
-                given = validation_data
-                both = isinstance(given, tuple | list) and len(given) == 2 and not isinstance(given[0], Pair)
-                val_x, val_y = given if both else (given, None)
-                if not feeding.is_prepared(val_x):
-                    size = kwargs.pop("validation_batch_size", None) or batch_size
-                    validation_data = self._dataset(stack, val_x, val_y, size)
-            if not feeding.is_prepared(x):
-                x = self._dataset(stack, x, None, batch_size, training=True, shuffle=shuffle)
-                x, batch_size, shuffle = x.repeat() if kwargs.get("steps_per_epoch") else x, None, False
-            options = {"validation_split": validation_split, "validation_data": validation_data, "shuffle": shuffle}
-            return super().fit(x, y, batch_size, epochs, **options, **kwargs)
-
-    def evaluate(self, x: Any = None, y: Any = None, batch_size: int | None = None, **kwargs: Any) -> Any:
-        """The losses, as `keras.Model.evaluate` gives them, on anything that `fit` takes."""
-        if feeding.is_prepared(x):
-            return super().evaluate(x, y, batch_size, **kwargs)
-        with ExitStack() as stack:
-            return super().evaluate(self._dataset(stack, x, y, batch_size), **kwargs)
-
-    def predict(self, x: Any, batch_size: int | None = None, verbose: Any = "auto", **kwargs: Any) -> dict[str, Any]:
-        """Each output at the size of the images.
-
-        Parameters
-        ----------
-        x
-            A stack, a list or a dataset of images, a list of `Pair`, or one image.
+    def functional(self) -> keras.Model | None:
+        """The same layers and weights as a functional model of the prepared inputs, to plot or to cut up.
 
         Returns
         -------
-        dict
-            For each output a float32 (N, H, W) array; a list if the sizes differ; (H, W) for one image.
-        """
-        if feeding.is_prepared(x):
-            return super().predict(x, batch_size, verbose, **kwargs)
-        if self._is_one_image(x):
-            return self.maps(as_image(x, self.takes_photos))
-        hidden = None if verbose == "auto" else not verbose
-        results = [self.maps(image) for image in tqdm(self._images(x), unit="image", delay=2, disable=hidden)]
-        if not results:
-            raise ValueError("there are no images to predict on")
-        outputs = {name: [maps[name] for maps in results] for name in results[0]}
-        return {
-            name: np.stack(maps) if len({one.shape for one in maps}) == 1 else maps for name, maps in outputs.items()
-        }
+        keras.Model or None
+            None for the slim SkeletonNetV2.
 
-    def batched(self, drawn: Iterable[Draw], batch_size: int) -> Iterator[Example]:
-        """Padded batches of the examples that these images and labels give."""
-        return batches((example for draw in drawn for example in self.examples(*draw)), self.bucket, batch_size)
+        Examples
+        --------
+        >>> graph = skeletonnet.models.SkeletonNetV2("paper").functional()
+        >>> graph.get_layer("up4").output.shape
+        (None, None, None, 32)
+        """
+
+    # Keras's own methods.
+
+    def compile(
+        self, optimizer: Any = "rmsprop", loss: Any = None, loss_weights: Any = None, *more: Any, **kwargs: Any
+    ) -> None:
+        """As in Keras. A list of losses or of their weights follows the outputs' order. One of metrics is the last's."""
+        kwargs |= dict(zip(_COMPILE_ARGUMENTS, more, strict=False))
+        if len(self.names) > 1:
+            loss, loss_weights = (self._by_name(given) for given in (loss, loss_weights))
+            loss = loss if loss is None or isinstance(loss, dict) else dict.fromkeys(self.names, loss)
+            for key in ("metrics", "weighted_metrics"):
+                if isinstance(given := kwargs.get(key), list | tuple) and given:
+                    nested = isinstance(given[0], list | tuple)
+                    kwargs[key] = self._by_name(given) if nested else {self.names[-1]: list(given)}
+        self.compiled_with = lambda: {"loss": loss, "loss_weights": loss_weights, **kwargs}  # hidden from tracking
+        super().compile(optimizer, loss, loss_weights, **kwargs)
 
     def compute_loss(
         self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None, training: bool = True
@@ -160,75 +169,55 @@ class SkeletonModel(keras.Model):
         return super().compute_loss(x, _for_each_output(y, y_pred), y_pred, sample_weight, training)
 
     def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> dict[str, Any]:
-        return super().compute_metrics(x, _for_each_output(y, y_pred), y_pred, sample_weight)
+        y, has_metrics = _for_each_output(y, y_pred), any(map(self.compiled_with().get, _COMPILE_ARGUMENTS[:2]))
+        if has_metrics and keras.backend.backend() == "tensorflow" and (counted := self.counted(x)) is not None:
+            y, y_pred = keras.tree.map_structure(lambda values: ops.convert_to_tensor(values)[counted], (y, y_pred))
+            if sample_weight is not None:  # as if the batch had no padding
+                share = ops.mean(ops.cast(counted, "float32"), axis=1, keepdims=True)
+                sample_weight = (ops.reshape(sample_weight, (ops.shape(counted)[0], -1)) * share + 0 * ops.cast(counted, "float32"))[counted]
+        return super().compute_metrics(x, y, y_pred, sample_weight)
 
-    def make_train_function(self, force: bool = False) -> None:
-        if not self._traces_once():
-            super().make_train_function(force)
-        elif force or getattr(self, "train_function", None) is None:
-            self.train_function = _on_next(_traced_once(self.train_step))
+    def summary(self, *args: Any, **kwargs: Any) -> None:
+        (self.functional() or super()).summary(*args, **kwargs)
 
-    def make_test_function(self, force: bool = False) -> None:
-        if not self._traces_once():
-            super().make_test_function(force)
-        elif force or getattr(self, "test_function", None) is None:
-            self.test_function = _on_next(_traced_once(self.test_step))
+    def get_layer(self, name: str | None = None, index: int | None = None) -> keras.layers.Layer:
+        is_own = name is None or any(layer.name == name for layer in self.layers)
+        return (super() if is_own else self.functional() or super()).get_layer(name, index)
 
-    def make_predict_function(self, force: bool = False) -> None:
-        if not self._traces_once():
-            super().make_predict_function(force)
-        elif force or getattr(self, "predict_function", None) is None:
-            step = _traced_once(self.predict_step)
-            self.predict_function = lambda data: step(data[0])
+    def export(
+        self, filepath: Any, format: str = "tf_saved_model", verbose: Any = None, input_signature: Any = None, **kwargs: Any
+    ) -> None:
+        """As in Keras. The file takes a batch of images if the model's graph can, and else its prepared inputs."""
+        if input_signature is None:
+            shape = self.image_shape
+            input_signature = [keras.InputSpec("float32", (None, *shape), name="images") if shape else self.input_specs()]
+        specs = keras.tree.map_structure(lambda spec: np.zeros([side or 1 for side in spec.shape], getattr(spec.dtype, "name", spec.dtype)), input_signature)
+        self(*specs)  # Keras exports only a model that has been called
+        super().export(filepath, format, verbose, input_signature, **kwargs)
+
+    def save_own_variables(self, store: Any) -> None:
+        super().save_own_variables(store)
+        store["threshold"] = np.float64(self.threshold)
+
+    def load_own_variables(self, store: Any) -> None:
+        stored = {key: store[key] for key in store.keys()}  # noqa: SIM118  (a store is no dict)
+        self.threshold = float(np.asarray(stored.pop("threshold", self.threshold)))
+        super().load_own_variables(stored)
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "threshold": float(self.threshold)}
+        return {"name": self.name, "trainable": self.trainable, "threshold": float(self.threshold)}
 
-    def _traces_once(self) -> bool:
-        if keras.backend.backend() != "tensorflow" or self.run_eagerly or self.steps_per_execution != 1:
-            return False
-        return self.distribute_strategy is tf.distribute.get_strategy() and not tf.distribute.has_strategy()
+    def _by_name(self, given: Any) -> Any:
+        if isinstance(given, list | tuple) and len(given) != len(self.names):
+            raise ValueError(f"A list needs an entry for each of {', '.join(self.names)}, but has {len(given)}.")
+        return dict(zip(self.names, given, strict=True)) if isinstance(given, list | tuple) else given
 
-    def _dataset(
-        self, stack: ExitStack, x: Any, y: Any, batch_size: int | None, training: bool = False, shuffle: bool = False
-    ) -> tf.data.Dataset:
-        one_pass = feeding.passes(feeding.as_source(x, y, self.takes_photos), self.takes_photos, training, shuffle)
-        devices = self.distribute_strategy.num_replicas_in_sync if keras.backend.backend() == "tensorflow" else 1
-        size = batch_size or BATCH_SIZE
-        stream = Stream(lambda: (divisible(batch, devices) for batch in self.batched(one_pass(), size)))
-        stack.enter_context(stream.plain_errors())
-        return stream.dataset
 
-    def _is_one_image(self, x: Any) -> bool:
-        shape = list(getattr(x, "shape", ()))
-        return len(shape) == 2 or (self.takes_photos and len(shape) == 3 and shape[-1] in (3, 4))
-
-    def _images(self, x: Any) -> Iterator[np.ndarray]:
-        if not isinstance(x, tf.data.Dataset | keras.utils.PyDataset):
-            yield from (one.load()[0] if isinstance(one, Pair) else as_image(one, self.takes_photos) for one in x)
-            return
-        for element in feeding.elements(x):
-            images = without_channel(element[0] if isinstance(element, tuple) else element)
-            yield from self._images([images] if self._is_one_image(images) else images)
+_COMPILE_ARGUMENTS = ("metrics", "weighted_metrics", "run_eagerly", "steps_per_execution", "jit_compile")
 
 
 def _for_each_output(target: Any, outputs: Any) -> Any:
-    return dict.fromkeys(outputs, target) if isinstance(outputs, dict) and not isinstance(target, dict) else target
-
-
-def _traced_once(step: Callable[[Any], Any]) -> Callable[..., Any]:
-    """Trace a step for all sizes at once. Keras traces for a batch's own shapes, which takes seconds each time."""
-    traced = tf.function(step, autograph=False)
-
-    def run(batch: Any, signature: Any = None) -> Any:
-        batch = tf.nest.map_structure(tf.convert_to_tensor, batch)
-        return traced.get_concrete_function(signature or open_spec(batch))(batch)
-
-    return run
-
-
-def _on_next(step: Callable[..., Any]) -> Callable[[Any], Any]:
-    """`fit` hands over a dataset's iterator, and `train_on_batch` a generator whose sample weights may be None."""
-    return lambda batches: step(
-        tuple(part for part in next(batches) if part is not None), getattr(batches, "element_spec", None)
-    )
+    if not isinstance(outputs, dict) or isinstance(target, dict):
+        return target
+    lacks_channel = len(target.shape) < len(next(iter(outputs.values())).shape)
+    return dict.fromkeys(outputs, ops.expand_dims(target, -1) if lacks_channel else target)

@@ -14,6 +14,13 @@ def thin(image: np.ndarray, keep_lone: bool = True) -> np.ndarray:
     return unpad(padded)
 
 
+def as_lines(label: np.ndarray) -> np.ndarray:
+    """A label's lines, as booleans: the label itself if it is thin, or else, as it is a mask, its thinning."""
+    lines = np.ascontiguousarray(label != 0)
+    solid = lines[1:, 1:] & lines[1:, :-1] & lines[:-1, 1:] & lines[:-1, :-1]
+    return np.ascontiguousarray(thin(lines)) if np.count_nonzero(solid) > 0.1 * np.count_nonzero(lines) else lines
+
+
 @compiled
 def _thin(image: np.ndarray, pixels: np.ndarray, width: int, keep_lone: bool) -> None:
     """`image` is padded and flattened, and is thinned in place. `pixels` lists its set pixels."""

@@ -14,7 +14,7 @@ from tqdm.auto import tqdm
 from skeletonnet.atomic import atomic_path
 from skeletonnet.datasets.pairs import Splits
 from skeletonnet.models.base import SkeletonModel
-from skeletonnet.models.batching import Draw, Stream, draws, in_order
+from skeletonnet.models.batching import Draw, Stream, draws
 from skeletonnet.training.devices import Devices
 from skeletonnet.training.previews import preview
 from skeletonnet.training.recipe import Recipe
@@ -58,7 +58,7 @@ class Loop:
             return
         self._started = time.monotonic() - progress.seconds
         training = Stream(self._batches)
-        self._validation = Stream(lambda: self.model.batched(in_order(self.splits.val), recipe.batch_size))
+        self._validation = Stream(lambda: self.model.batched(draws(self.splits.val), recipe.batch_size))
         self._step = self.devices.train_function(self.replica, training.first[0])
         if fine_tuning and progress.epoch == 0 and progress.best_epoch is None:
             self._say(f"Before training: score {self._validate()['score']:.4f}")
@@ -86,7 +86,7 @@ class Loop:
                 drawn += 1
                 yield draw
 
-        for batch in self.model.batched(counted(), self.recipe.batch_size):
+        for batch in self.model.batched(counted(), self.recipe.batch_size, mix=True):
             yield batch, np.array([before, drawn], np.int32)
             before = drawn
 

@@ -32,6 +32,8 @@ class Recipe:
         The class in `skeletonnet.models` and its constructor's arguments, used when `train` is given no model.
     data
         How a folder is read.
+    level
+        The value above which a pixel of a mask file is foreground. By default, the rule of `read_mask`.
     epochs, max_steps, minutes
         The run ends at the first of these limits. `minutes` is wall-clock time, summed over resumptions.
     learning_rate
@@ -43,6 +45,8 @@ class Recipe:
         The rate rises from zero over these steps, under any schedule.
     weight_decay, clip_norm
         Decoupled weight decay, and a limit on the norm of all gradients together.
+    loss_weights
+        The weight of each output's loss. By default, those that the model was compiled with.
     monitor
         What makes a model better: a lower validation loss, or a higher score from its `validate`.
     validate_every, patience
@@ -53,7 +57,8 @@ class Recipe:
 
     model: str = "SkeletonNetV2"
     arguments: dict[str, Any] = field(default_factory=dict)
-    data: Literal["masks", "points", "photos"] = "masks"
+    data: Literal["masks", "points", "images", "photos"] = "masks"
+    level: float | None = None
     seed: NonNegativeInt = 0
     epochs: PositiveInt = 20
     max_steps: PositiveInt | None = None
@@ -68,6 +73,7 @@ class Recipe:
     warmup_steps: NonNegativeInt = 0
     weight_decay: NonNegativeFloat = 0.0
     clip_norm: PositiveFloat | None = None
+    loss_weights: dict[str, NonNegativeFloat] = field(default_factory=dict)
     monitor: Literal["val_loss", "score"] = "score"
     validate_every: PositiveInt = 1
     patience: PositiveInt | None = None

@@ -1,5 +1,6 @@
 """`skeletonnet.train`."""
 
+import warnings
 from contextlib import nullcontext
 from os import PathLike
 from os.path import normpath
@@ -108,16 +109,17 @@ def _as_splits(data: Any, model: SkeletonModel, recipe: Recipe) -> Splits:
     elif isinstance(data, str | PathLike):
         if recipe.data == "points":
             raise ValueError("to train on point clouds, pass pointcloud.pairs.find(folder) as the data")
-        splits = photos.find_splits(data) if model.takes_photos else find_splits(data)
+        splits = photos.find_splits(data) if model.takes == "photos" else find_splits(data)
     elif isinstance(data, tuple | list) and len(data) == 2:
-        splits = split_off(array_pairs(data[0], data[1], model.takes_photos))
+        splits = split_off(array_pairs(data[0], data[1], model.takes))
     else:
         raise TypeError(f"data must be a folder, Splits or (images, labels), not {type(data).__name__}")
     if not len(splits.train):
         raise ValueError("there are no pairs to train on")
-    if (splits.val[0].load()[0].ndim == 3) != model.takes_photos:
-        wanted, given = ("photos (--photo)", "masks") if model.takes_photos else ("masks", "photos")
-        raise ValueError(f"{type(model).__name__} learns from {wanted}, but the data was read as {given}")
+    image = splits.val[0].load()[0]
+    given = "masks" if image.dtype == bool else "photos" if image.ndim == 3 else "images"
+    if model.takes not in ("images", given):
+        raise ValueError(f"This {type(model).__name__} learns from {model.takes}, but the data was read as {given}")
     return splits
 
 
@@ -130,12 +132,15 @@ def _compile(model: SkeletonModel, recipe: Recipe) -> None:
         weight_decay=recipe.weight_decay or None,
         global_clipnorm=recipe.clip_norm,
     )
-    model.compile_from_config(model.get_compile_config() | {"optimizer": keras.optimizers.serialize(optimizer)})
+    kept = model.compiled_with()
+    model.compile(optimizer, **kept | ({"loss_weights": recipe.loss_weights} if recipe.loss_weights else {}))
+    model.optimizer.build(model.trainable_variables)  # now, as a checkpoint holds its state
 
 
 def _keep_best(model: SkeletonModel, run: Run, devices: Devices) -> None:
     if run.best.exists():
-        best = keras.saving.load_model(run.best, custom_objects={type(model).__name__: type(model)})
+        with warnings.catch_warnings(action="ignore"):  # that the optimizer's state is left out
+            best = keras.saving.load_model(run.best, {type(model).__name__: type(model)}, compile=False)
         model.set_weights(best.get_weights())
         model.threshold = best.threshold
         if devices.is_chief and not run.exported.exists():

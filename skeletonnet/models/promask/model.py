@@ -1,8 +1,6 @@
 """ProMask as a Keras model. What differs between its backbones is in their own modules."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -16,10 +14,10 @@ from skeletonnet.losses.weighted_l2 import WeightedL2
 from skeletonnet.metrics.ods import precision_recall
 from skeletonnet.models.base import SkeletonModel
 from skeletonnet.models.batching import Example, Inputs
+from skeletonnet.models.optimizer import KernelMuon
 
 from . import on_dinov2, on_vgg16
 from .backbones.cache import FeatureCache
-from .optimizer import KernelMuon
 from .views import View, grid, resize, view_photo, view_skeleton
 
 LABELS: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
@@ -65,7 +63,7 @@ class ProMask(SkeletonModel):
     >>> model.predict(photos)["skeleton"]  # doctest: +SKIP
     """
 
-    takes_photos = True
+    takes, names = "photos", ("skeleton",)
 
     def __init__(
         self,
@@ -81,7 +79,7 @@ class ProMask(SkeletonModel):
         pretrained: bool = True,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs | {"autocast": False})
+        super().__init__(**kwargs)
         self.backbone = _one_of("backbone", backbone, BACKBONES)
         form = BACKBONES[backbone]
         self.side = form.SIDE if side is None else side
@@ -96,9 +94,7 @@ class ProMask(SkeletonModel):
         if not self.views or any(len(view) != 2 or view[0] <= 0 for view in self.views):
             raise ValueError(f"views must be pairs of a positive zoom and an angle, not {views}.")
 
-        # The precision suits a machine, so it is not saved with the model.
-        self.precision = os.environ.get("SKELETONNET_PRECISION") or keras.config.dtype_policy().name
-        with _dtype_policy(self.precision):
+        with self.in_precision():
             self.network = form.network(router, pretrained)
         self.built = True
         optimizer = (KernelMuon if muon else keras.optimizers.Adam)(**form.OPTIMIZER)
@@ -106,6 +102,13 @@ class ProMask(SkeletonModel):
 
     def call(self, inputs: dict[str, Any], training: bool = False) -> dict[str, Any]:
         return {"skeleton": ops.sigmoid(ops.cast(self.network(inputs, training=training), "float32"))}
+
+    def input_specs(self) -> dict[str, keras.InputSpec]:
+        return {name: keras.InputSpec(one.dtype, one.shape, name=name) for name, one in self.network.input.items()}
+
+    def functional(self) -> keras.Model:
+        scores = keras.layers.Activation("sigmoid", dtype="float32", name="skeleton")(self.network.output)
+        return keras.Model(self.network.input, {"skeleton": scores}, name=self.name)
 
     def examples(self, image: np.ndarray, label: np.ndarray, rng: np.random.Generator | None = None) -> list[Example]:
         view = View() if rng is None else View(*self.views[rng.integers(len(self.views))])
@@ -127,7 +130,7 @@ class ProMask(SkeletonModel):
         names = ("backbone", "side", "labels", "label_size", "router", "muon")
         views = [list(view) for view in self.views]
         own = {name: getattr(self, name) for name in names} | {"loss": self.loss_name, "views": views}
-        return {name: value for name, value in super().get_config().items() if name != "pretrained"} | own
+        return super().get_config() | own
 
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
@@ -156,13 +159,3 @@ def _one_of(name: str, value: str, choices: dict[str, Any]) -> str:
     if value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
     return value
-
-
-@contextmanager
-def _dtype_policy(name: str) -> Iterator[None]:
-    before = keras.config.dtype_policy()
-    keras.config.set_dtype_policy(name)
-    try:
-        yield
-    finally:
-        keras.config.set_dtype_policy(before)

@@ -1,5 +1,7 @@
 """SkeletonNetV2 as a file to hand on."""
 
+import json
+from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,8 +16,7 @@ from skeletonnet.presets import ONNX_FORMAT
 def export_keras(model: Any, path: str | PathLike[str]) -> None:
     """Write a SkeletonNetV2 without its optimizer's state, which is two thirds of a trained model's file."""
     _require_exportable(model)
-    fresh = type(model).from_config(model.get_config())
-    fresh.set_weights(model.get_weights())
+    fresh = _fresh(model)
     fresh.compiled = False  # the constructor compiles it again; a stored optimizer with no state makes Keras warn
     with atomic_path(Path(path)) as partial:
         fresh.save(partial)
@@ -29,19 +30,27 @@ def export_onnx(model: Any, path: str | PathLike[str]) -> None:
     _require_exportable(model)
     if keras.backend.backend() != "tensorflow":
         raise ValueError("Exporting needs Keras's TensorFlow backend: save the model, and unset KERAS_BACKEND.")
-    signature = [tf.TensorSpec((None, *shape), name=name) for name, shape in model.input_shapes.items()]
-    forward = tf.function(lambda *inputs: model(dict(zip(model.input_shapes, inputs, strict=True))), autograph=False)
+    model, shapes = _fresh(model), model.encoding.input_shapes
+    signature = [tf.TensorSpec((None, *shape), name=name) for name, shape in shapes.items()]
+    forward = tf.function(lambda *inputs: model(dict(zip(shapes, inputs, strict=True))), autograph=False)
     graph, _ = tf2onnx.convert.from_function(forward, signature, opset=17)
     _shorten_names(graph.graph)
-    onnx.helper.set_model_props(
-        graph, {"skeletonnet": ONNX_FORMAT, "form": model.form, "threshold": repr(float(model.threshold))}
-    )
+    properties = {"form": model.form, "threshold": repr(float(model.threshold))}
+    settings = json.dumps(asdict(model.encoding))
+    onnx.helper.set_model_props(graph, {"skeletonnet": ONNX_FORMAT, "settings": settings, **properties})
     with atomic_path(Path(path)) as partial:
         partial.write_bytes(graph.SerializeToString())
 
 
+def _fresh(model: Any) -> Any:
+    """A copy that computes in float32, and has learnt nothing but its weights."""
+    fresh = type(model).from_config(model.get_config() | {"precision": "float32"})
+    fresh.set_weights(model.get_weights())
+    return fresh
+
+
 def _require_exportable(model: Any) -> None:
-    if not hasattr(model, "input_shapes"):
+    if not hasattr(model, "encoding"):
         raise ValueError(f"Only SkeletonNetV2 can be exported, not {type(model).__name__}.")
 
 

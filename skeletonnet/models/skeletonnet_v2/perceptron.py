@@ -11,15 +11,21 @@ class Perceptron(keras.layers.Layer):
     The last layer is linear, and its kernel starts as `last`.
     """
 
-    def __init__(self, channels: int, *widths: int, last: str = "he_normal") -> None:
-        super().__init__()
+    def __init__(self, channels: int, *widths: int, last: str = "he_normal", name: str) -> None:
+        super().__init__(name=name)
         self.stack = [keras.layers.Dense(width, "relu", kernel_initializer="he_normal") for width in widths[:-1]]
         self.stack.append(keras.layers.Dense(widths[-1], kernel_initializer=last))
-        for layer, inputs in zip(self.stack, (channels, *widths), strict=False):
-            layer.build((None, inputs))
-        self.built = True
+        self.build((None, None, channels))
+
+    def build(self, shape: tuple) -> None:
+        for layer in self.stack:
+            layer.build(shape)
+            shape = layer.compute_output_shape(shape)
 
     def call(self, features: Any) -> Any:
         for layer in self.stack:
             features = layer(features)
         return features
+
+    def compute_output_shape(self, shape: tuple) -> tuple:
+        return (*shape[:-1], self.stack[-1].units)

@@ -9,59 +9,82 @@ from keras import ops
 
 from skeletonnet.axis.proposal import Proposal
 from skeletonnet.encoding import canvas, features, ties
-from skeletonnet.encoding.network import Arrays
-from skeletonnet.encoding.queries import CELL, INPUT_SHAPES, TIE_ROW, Queries
+from skeletonnet.encoding.network import OUTPUTS, Arrays
+from skeletonnet.encoding.queries import CELL, TIE_ROW, Queries
+from skeletonnet.encoding.slim import Slim
 from skeletonnet.encoding.targets import targets
 from skeletonnet.models.batching import Example
 from skeletonnet.raster.boxes import bounding_box
 
 from .perceptron import Perceptron
-from .trunk import CONTEXT
+from .trunk import CONTEXT, Trunk
 
+DEFAULTS: dict[str, Any] = {}
+UNNAMED: dict[str, Any] = {}
+WIDTHS, MUON, BCE_WEIGHT = (16, 16, 32, 32), False, 1.0
 _CODE = 64  # channels that a node's features are encoded to
 _LARGEST_RESIDUAL = 7.0  # on geometry's logit, so that a major branch always stays
 _SPECK = 50  # queries; an object with fewer, beside a far larger one, is noise and not worth a training example
 
 
 def add_layers(model: Any) -> None:
-    """Build the model's trunk, and give it an encoder of features, a tie table and heads."""
-    model.trunk.build((None, None, None, canvas.CHANNELS))
-    model.prior_encoder = Perceptron(len(features.NAMES), 128, 64, _CODE)
-    model.dropout = keras.layers.Dropout(0.3, noise_shape=(None, 1, None), seed=0)
+    """Give the model its encoding, a trunk, an encoder of features, a tie table and heads."""
+    model.encoding = Slim()
+    model.trunk = Trunk(model.widths, model.depth)
+    model.trunk.build((None, *Slim.input_shapes["canvas"]))
+    model.prior_encoder = Perceptron(len(features.NAMES), 128, 64, _CODE, name="prior_encoder")
+    model.dropout = keras.layers.Dropout(0.3, noise_shape=(None, 1, None), seed=0, name="dropout")
+    model.dropout(keras.Input((None, CONTEXT)))  # so that a summary knows its shape
     model.ties = model.add_weight(shape=(ties.ROWS, 1), initializer="zeros", name="ties")
     sizes = [(1, 8)] * 4 + [(4, 48)]
-    model.heads = [Perceptron(_CODE + CONTEXT * levels, hidden, 1, last="zeros") for levels, hidden in sizes]
-
-
-def logits(model: Any, inputs: dict[str, Any], training: bool) -> list[Any]:
-    """The five outputs, before their sigmoid: geometry's logit plus a bounded residual, or for a tie, the table's."""
-    prior, sites = inputs["prior"], ops.cast(inputs["sites"], "int32")
-    cells = sites[..., CELL] + ops.arange(ops.shape(sites)[0], dtype="int32")[:, None] * canvas.SIDE**2
-    is_tie, tie = sites[..., TIE_ROW : TIE_ROW + 1] > 0, ties.GAIN * ops.take(model.ties, sites[..., TIE_ROW], axis=0)
-    geometric = prior[..., features.GEOMETRIC_LOGIT : features.GEOMETRIC_LOGIT + 1]
-    code, results = ops.relu(model.prior_encoder(prior)), []
-    for head, context in zip(model.heads, model.trunk(inputs["canvas"]), strict=True):
-        context = ops.take(ops.reshape(context, (-1, context.shape[-1])), cells, axis=0)
-        residual = head(ops.concatenate([model.dropout(context, training=training), code], axis=-1))
-        results.append(ops.where(is_tie, tie, geometric + _LARGEST_RESIDUAL * ops.tanh(residual / 2)))
-    return results
-
-
-def examples(mask: np.ndarray, label: np.ndarray, rng: np.random.Generator | None) -> list[Example]:
-    """One for each object, in a random pose if `rng` is given."""
-    box = bounding_box(mask | (label != 0), margin=4)  # the rest of the frame would only cost time
-    queries = Queries(Proposal(mask[box]).axis)
-    if not len(queries.nodes):  # nothing to decide: an example of no weight keeps the batch from being empty
-        blank = {name: np.zeros([side or 1 for side in shape], np.float32) for name, shape in INPUT_SHAPES.items()}
-        return [(blank, np.zeros((1, 2), np.float32))]
-    answers, counts = targets(queries, label[box]), np.diff(queries.starts)
-    return [
-        ({"canvas": part.canvas, "sites": part.sites, "prior": queries.features(part.queries)}, answers[part.queries])
-        for index in np.flatnonzero(counts >= min(_SPECK, counts.max() / 10)).tolist()
-        for part in queries.of_object(index, canvas.UPRIGHT if rng is None else canvas.jitter(rng))
+    model.heads = [
+        Perceptron(_CODE + CONTEXT * levels, hidden, 1, last="zeros", name=name)
+        for name, (levels, hidden) in zip(OUTPUTS, sizes, strict=True)
     ]
 
 
+def outputs(model: Any, inputs: dict[str, Any], training: bool) -> list[Any]:
+    """The five outputs: geometry's logit plus a bounded residual, or for a tie the table's, through a sigmoid."""
+    prior, sites = ops.cast(inputs["prior"], "float32"), ops.cast(inputs["sites"], "int32")
+    cells = sites[..., CELL] + ops.arange(ops.shape(sites)[0], dtype="int32")[:, None] * canvas.SIDE**2
+    is_tie, tie = sites[..., TIE_ROW : TIE_ROW + 1] > 0, ties.GAIN * ops.take(model.ties, sites[..., TIE_ROW], axis=0)
+    geometric = prior[..., features.GEOMETRIC_LOGIT : features.GEOMETRIC_LOGIT + 1]
+    code, real, results = ops.relu(model.prior_encoder(prior)), ops.cast(counted(inputs), "float32")[..., None], []
+    for head, context in zip(model.heads, model.trunk(inputs["canvas"]), strict=True):
+        context = ops.take(ops.reshape(context, (-1, context.shape[-1])), cells, axis=0)
+        residual = head(ops.concatenate([model.dropout(context, training=training), code], axis=-1))
+        logit = geometric + _LARGEST_RESIDUAL * ops.tanh(ops.cast(residual, "float32") / 2)
+        results.append(real * ops.sigmoid(ops.where(is_tie, ops.cast(tie, "float32"), logit)))
+    return results
+
+
+def counted(inputs: dict[str, Any]) -> Any:
+    """(B, Q): which slots of a batch hold a query, and not padding."""
+    return ops.max(ops.abs(inputs["prior"]), axis=-1) > 0
+
+
+def functional(model: Any) -> None:
+    """This form picks its queries out of the trunk's maps, which no functional model can."""
+
+
+def examples(model: Any, mask: np.ndarray, label: np.ndarray, rng: np.random.Generator | None) -> list[Example]:
+    """One for each object, in a random pose if `rng` is given. Each query weighs as much as its edge is long."""
+    box = bounding_box(mask | (label != 0), margin=4)  # the rest of the frame would only cost time
+    queries = Queries(Proposal(mask[box]).axis)
+    if not len(queries.nodes):  # nothing to decide: an example of no weight keeps the batch from being empty
+        blank = {name: np.zeros([side or 1 for side in shape], np.float32) for name, shape in Slim.input_shapes.items()}
+        return [(blank, np.zeros((1, 1), np.float32), np.zeros(1, np.float32))]
+    (answers, weights), counts, found = targets(queries, label[box]).T, np.diff(queries.starts), []
+    for index in np.flatnonzero(counts >= min(_SPECK, counts.max() / 10)).tolist():
+        for part in queries.of_object(index, canvas.UPRIGHT if rng is None else canvas.jitter(rng)):
+            known = ~queries.is_tie[part.queries] | (weights[part.queries] > 0)  # a label may leave a tie open
+            asked = part.queries[known]
+            inputs = {"canvas": part.canvas, "sites": part.sites[known], "prior": queries.features(asked)}
+            found.append((inputs, answers[asked, None], weights[asked] / (weights[asked].sum() or 1)))
+    return found
+
+
 def bucket(inputs: Arrays) -> Hashable:
-    """Objects with about as many queries share a batch."""
-    return (len(inputs["sites"]) // 512).bit_length()
+    """Objects with about as many queries share a batch. Only TensorFlow can leave padding out of metrics."""
+    count = len(inputs["sites"])
+    return (count // 512).bit_length() if keras.backend.backend() == "tensorflow" else count

@@ -17,15 +17,23 @@ class Trunk(keras.layers.Layer):
     Height and width must be multiples of 16.
     """
 
-    def __init__(self, widths: Sequence[int], depth: int, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.coordinates = CoordConv()
-        self.encoder = [DCAB(width, depth) for width in widths for _ in range(2)]
-        self.decoder = [DCAB(width, depth) for width in reversed(widths)]
-        self.excitations = [SCSE() for _ in widths]
-        self.projections = [keras.layers.Conv2D(CONTEXT, 1) for _ in widths]
-        self.attentions = [SpatialAttention() for _ in widths]
-        self.fusion = CBAM()
+    def __init__(self, widths: Sequence[int], depth: int, attention: bool = True) -> None:
+        super().__init__(name="trunk")
+
+        def block(width: int, name: str) -> DCAB:
+            return DCAB(width, depth, 4 if attention else None, name=name)
+
+        def gate(layer: type[keras.layers.Layer], name: str) -> keras.layers.Layer:
+            return (layer if attention else keras.layers.Identity)(name=name)
+
+        levels = range(1, len(widths) + 1)
+        self.coordinates = CoordConv(name="coordinates")
+        self.encoder = [block(widths[level - 1], f"down{level}{half}") for level in levels for half in "ab"]
+        self.decoder = [block(widths[-level], f"up{level}") for level in levels]
+        self.excitations = [gate(SCSE, f"up{level}_scse") for level in levels]
+        self.projections = [keras.layers.Conv2D(CONTEXT, 1, name=f"side{level}_context") for level in levels]
+        self.attentions = [gate(SpatialAttention, f"side{level}_attention") for level in levels]
+        self.fusion = gate(CBAM, "fused_attention")
 
     def build(self, shape: tuple) -> None:
         def chain(layers: list[keras.layers.Layer], channels: int) -> int:
@@ -53,7 +61,14 @@ class Trunk(keras.layers.Layer):
             levels.append(_enlarge(attend(project(features)), 2 ** len(skips)))
         return [*levels, self.fusion(ops.concatenate(levels, axis=-1))]
 
+    def compute_output_shape(self, shape: tuple) -> list[tuple]:
+        return [(*shape[:-1], CONTEXT * levels) for levels in (1, 1, 1, 1, 4)]
+
 
 def _enlarge(features: Any, factor: int) -> Any:
+    if factor == 1:
+        return features
+    if keras.backend.is_keras_tensor(features):  # its size is not known yet
+        return keras.layers.UpSampling2D(factor, interpolation="bilinear")(features)
     _, height, width, _ = ops.shape(features)
-    return features if factor == 1 else ops.image.resize(features, (height * factor, width * factor))
+    return ops.cast(ops.image.resize(features, (height * factor, width * factor)), features.dtype)

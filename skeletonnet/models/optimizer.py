@@ -1,9 +1,9 @@
-"""Muon for convolutions, with which ProMask's head learns in far fewer steps than with Adam."""
+"""Muon for convolutions, with which these networks learn in far fewer steps than with Adam."""
 
 import keras
 from keras import KerasTensor, ops
 
-_NARROW = 16  # Kernels with fewer channels read the photo or write the output, where Adam does better.
+_NARROW = 16  # Kernels with fewer channels read the image or write the output, where Adam does better.
 
 
 @keras.saving.register_keras_serializable("skeletonnet")
@@ -14,11 +14,21 @@ class KernelMuon(keras.optimizers.Adam):
     the size of Adam's, so the arguments keep their meaning.
     """
 
+    def build(self, variables: list[keras.Variable]) -> None:
+        super().build(variables)
+        momenta = [index for index, slot in enumerate(self.variables) if slot.name.endswith("momentum")]
+        # A backend hands `update_step` the variable, its value, or that value's copy on one device.
+        self.slot_of = {
+            id(form): slot
+            for variable, slot in zip(variables, momenta, strict=True)
+            for form in (variable, variable.value, *getattr(variable.value, "values", ()))
+        }
+
     def update_step(self, gradient: KerasTensor, variable: keras.Variable, learning_rate: KerasTensor) -> None:
         if len(variable.shape) < 2 or min(variable.shape[-2:]) < _NARROW:
             super().update_step(gradient, variable, learning_rate)
             return
-        slot = self._momentums[self._get_variable_index(variable)]
+        slot = self.variables[self.slot_of[id(variable)]]
         momentum = self.beta_1 * slot + gradient
         self.assign(slot, momentum)
         matrix = ops.reshape(gradient + self.beta_1 * momentum, (-1, variable.shape[-1]))

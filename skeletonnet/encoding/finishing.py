@@ -1,0 +1,33 @@
+"""From the full-size form's fused map to its own lines."""
+
+import cv2
+import numpy as np
+
+from skeletonnet.graph import Graph
+from skeletonnet.raster import cleaning
+from skeletonnet.raster.drawing import draw
+from skeletonnet.raster.thinning import thin
+
+_WEAK = 0.6  # of the threshold: a line goes on through scores this low (hysteresis, Canny 1986)
+_SHORTEST = {"lines": 30, "images": 4, "masks": 1}  # pixels; a smaller piece is a speck
+
+
+def own_lines(score: np.ndarray, threshold: float, reads: str) -> np.ndarray:
+    """The thin boolean lines along the ridges of a map."""
+    sure = score >= threshold
+    band = _pieces(score >= _WEAK * threshold, sure, 1) if reads != "masks" else sure
+    lines = thin(cleaning.fill_holes(band.view(np.uint8), 4 if reads != "masks" else 0))
+    return _pieces(lines, lines & sure, _SHORTEST[reads])
+
+
+def connected_lines(score: np.ndarray, threshold: float, mask: np.ndarray) -> np.ndarray:
+    """The map's lines inside a mask, joined up so that they have its components and holes."""
+    raise NotImplementedError
+
+
+def _pieces(image: np.ndarray, marks: np.ndarray, least: int) -> np.ndarray:
+    """The components of an image that hold at least this many marked pixels."""
+    count, pieces = cv2.connectedComponents(np.ascontiguousarray(image).view(np.uint8))
+    kept = np.bincount(pieces[marks], minlength=count) >= least
+    kept[0] = False
+    return kept[pieces]
