@@ -33,10 +33,10 @@ def positions(cloud: Any) -> np.ndarray:
     return cloud.point.positions.cpu().numpy() if "positions" in cloud.point else np.empty((0, 3))
 
 
-def read_positions(path: Path, kind: str) -> np.ndarray:
-    """The points that Open3D finds in a "ply" or "pcd" file. It reports no failure: check the file first."""
+def read_positions(path: Path) -> np.ndarray:
+    """The points that Open3D finds in a PCD file. It reports no failure: check the file first."""
     # The tensor API, since the legacy one reads a binary PCD file's doubles as zeros.
-    return positions(_import_open3d().t.io.read_point_cloud(os.fspath(path), format=kind))
+    return positions(_import_open3d().t.io.read_point_cloud(os.fspath(path), format="pcd"))
 
 
 def write_positions(path: Path, points: np.ndarray) -> None:
@@ -59,7 +59,7 @@ def _import_open3d() -> ModuleType:
         import open3d
     except (ImportError, OSError) as error:
         raise ImportError(
-            f"PLY, PCD and LineSet need Open3D, which did not load ({error}). Run `pip install open3d`; "
+            f"PLY output, PCD and LineSet need Open3D, which did not load ({error}). Run `pip install open3d`; "
             "on Debian or Ubuntu, also `apt install libusb-1.0-0 libgl1 libegl1`."
         ) from error
     return open3d

@@ -18,13 +18,35 @@ from .sampling import sample_cloud, varied_cloud
 CLOUD_PATTERN = "*-full.*"
 
 
-def find(folder: str | PathLike[str]) -> Splits:
+def find(folder: str | PathLike[str], *, level: float | None = None) -> Splits:
     """Rasterized clouds for training, from point files (see `find_files`) or sampled from a folder of masks.
 
-    The files lie in the folder itself, or in ``train/`` and perhaps ``val/``.
+    Parameters
+    ----------
+    folder : path
+        The files lie in it, or in ``train/`` and perhaps ``val/``.
+    level : float, optional
+        For masks, as in `skeletonnet.datasets.pairs.find_pairs`.
+
+    Returns
+    -------
+    Splits
+
+    Examples
+    --------
+    >>> for name in "ab":
+    ...     mask, line = skeletonnet.datasets.synthetic.shape(ord(name))
+    ...     pointcloud.write(f"clouds/{name}-full.pts", np.argwhere(mask))
+    ...     pointcloud.write(f"clouds/{name}-skel.pts", np.argwhere(line))
+    >>> [len(part) for part in find("clouds")]
+    [1, 1]
     """
     folder = Path(folder)
-    return splits_in(folder, _file_pairs) if holds_clouds(folder, "train") else from_masks(find_splits(folder))
+    return (
+        splits_in(folder, _file_pairs)
+        if holds_clouds(folder, "train")
+        else from_masks(find_splits(folder, level=level))
+    )
 
 
 def from_masks(splits: Splits) -> Splits:

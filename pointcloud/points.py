@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from skeletonnet.errors import WrongType
+
 from .open3d_io import is_open3d, positions
 
 MAX_POINTS = 50_000_000
@@ -25,7 +27,7 @@ def as_points(cloud: Any) -> np.ndarray:
     """
     points = positions(cloud) if is_open3d(cloud) else np.asarray(cloud)
     if points.dtype.kind not in "iuf":
-        raise TypeError(
+        raise WrongType(
             f"A cloud is an array of numbers or an Open3D PointCloud, not {type(cloud).__name__} of {points.dtype}. "
             "To read a file, use `pointcloud.read`."
         )

@@ -38,7 +38,8 @@ def _stamp(function: Callable) -> int:
         source = Path(function.__code__.co_filename)
         stamp = zlib.crc32(source.read_bytes()) if source.is_file() else 0
         for value in function.__globals__.values():
-            if is_jitted(value) or isinstance(value, int | float | np.ndarray):
-                stamp = zlib.crc32(np.array(_stamps[value.__module__] if is_jitted(value) else value).tobytes(), stamp)
+            part = _stamps[value.__module__] if is_jitted(value) else value
+            if isinstance(part, int | float | np.ndarray):
+                stamp = zlib.crc32(np.array(part).tobytes(), stamp)
         _stamps[function.__module__] = stamp
     return _stamps[function.__module__]

@@ -1,4 +1,4 @@
-"""A line drawing as a graph of short straight edges, in any number of dimensions, and the walks that all graphs need."""
+"""A line drawing as a graph of short straight edges, in any number of dimensions, and the walks that graphs need."""
 
 from typing import NamedTuple, Self
 

@@ -4,13 +4,16 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .errors import UnclearForeground, WrongType
+
 # Within these two, the geometry's integer arithmetic cannot overflow.
 MAX_PIXELS = 400_000_000
 MAX_SIDE = 65_535
 
-_FEW_IDS = 32  # integers up to here are ids, not greys
 _PHOTO_MIDTONES = 0.35  # of all pixels; a probability map has mid-tones only along its outlines
-_FAINTEST_COVER = 1.5 / 255
+_SLOPES = 0.25  # of the pixels between the extremes; ids have fewer that lie on a slope or alone
+_SENTINEL = -9999
+_SAY_LEVEL = "Say above which value the shape lies: `level=` (`--level` on the command line)."
 
 
 def check_size(shape: tuple[int, ...]) -> None:
@@ -23,46 +26,63 @@ def check_size(shape: tuple[int, ...]) -> None:
         )
 
 
-def as_mask(array: ArrayLike) -> np.ndarray:
+def as_mask(array: ArrayLike, *, level: float | None = None, dark: bool = False) -> np.ndarray:
     """The foreground of a 2D array, as booleans.
 
-    Of two values, the higher is the shape. Ids, and other flat regions on zero, all count. Logits are cut
-    at 0, probabilities at 0.5, and greys halfway, but an anti-aliased outline keeps each pixel it touches.
+    Of two values, the higher is the shape. Flat regions on 0, such as ids, all count. Logits are cut at 0, and
+    probabilities and greys halfway from their background to full scale. What a masked array hides is background.
+
+    Parameters
+    ----------
+    array : (H, W) array_like
+    level : float, optional
+        The foreground is what lies above this value, whatever the rule would say. Booleans stay as they are.
+    dark : bool
+        Take the other side of the cut.
+
+    Returns
+    -------
+    (H, W) bool ndarray
 
     Raises
     ------
     ValueError
-        If the array is not 2D, is too large, holds NaN, or looks like a photo.
+        If the array is not 2D, is too large, holds NaN, looks like a photo, or can be read in two ways.
+
+    Examples
+    --------
+    >>> as_mask([[0.1, 0.4, 0.9]]).tolist(), as_mask([[0.1, 0.4, 0.9]], level=0.2).tolist()
+    ([[False, False, True]], [[False, True, True]])
     """
-    image = _as_plane(array)
+    image, hidden = _as_plane(array)
+    if level is not None and not np.isfinite(level):
+        raise ValueError(f"level is a number, not {level!r}.")
     if image.dtype == bool or image.size == 0:
-        return image.astype(bool, copy=False)
-    low, high = float(image.min()), float(image.max())
-    if low == high:
-        return image >= 0.5
-    brightest = image == image.max()
-    if np.count_nonzero(brightest) + np.count_nonzero(image == image.min()) == image.size:
-        return brightest
-    if low < 0 or (low == 0 and _holds_ids(image, high)):
-        return image > 0
-    if image.dtype.kind == "f" and high <= 1:
-        low, high = 0.0, 1.0
-
-    def above(fraction: float) -> np.ndarray:
-        return image > low + fraction * (high - low)
-
-    if np.count_nonzero(above(0.2) & ~above(0.8)) > max(_PHOTO_MIDTONES * image.size, 256):
-        raise ValueError(
-            "This looks like a photo, not a mask: much of it is mid-grey. "
-            "Threshold it first, or use `skeletonnet.detect` (`--photo` on the command line)."
-        )
-    solid, touched = above(0.5), above(_FAINTEST_COVER)
-    return touched if _is_antialiased(solid, touched) else solid
+        mask = image.astype(bool, copy=False)
+    else:
+        mask = image > np.float64(_cut(image) if level is None else level)
+    mask = ~mask if dark else mask
+    return mask if hidden is None else mask & ~hidden
 
 
 def as_labels(array: ArrayLike) -> np.ndarray:
-    """A 2D array of object ids, with 0 for the background, as int32."""
-    image = _as_plane(array)
+    """A 2D array of object ids as int32, with 0 for the background and for what a masked array hides.
+
+    Parameters
+    ----------
+    array : (H, W) array_like
+
+    Returns
+    -------
+    (H, W) int32 ndarray
+
+    Examples
+    --------
+    >>> as_labels([[0.0, 7.0]]).tolist()
+    [[0, 7]]
+    """
+    image, hidden = _as_plane(array)
+    image = image if hidden is None else image * ~hidden
     if image.size and (image.min() < 0 or float(image.max()) > np.iinfo(np.int32).max):
         raise ValueError("Labels must lie between 0, the background, and 2,147,483,647.")
     labels = image.astype(np.int32, copy=False)
@@ -71,10 +91,81 @@ def as_labels(array: ArrayLike) -> np.ndarray:
     return labels
 
 
-def _as_plane(array: ArrayLike) -> np.ndarray:
+def has_two_values(image: np.ndarray) -> bool:
+    """Whether an array holds no more than two different values."""
+    low, high = image.min(), image.max()
+    return low == high or np.count_nonzero(image == low) + np.count_nonzero(image == high) == image.size
+
+
+def is_flat(image: np.ndarray) -> bool:
+    """Whether a plane of many values consists of flat regions or lines, as ids do, and not of slopes."""
+    if image.dtype.kind == "f" and (image != np.floor(image)).any():
+        return False
+    low, high, padded = image.min(), image.max(), np.pad(image, 1, mode="edge")
+    places = np.flatnonzero((image > low) & (image < high))
+    rows, cols = np.divmod(places[:: 1 + len(places) // 200_000], image.shape[1])
+    around = np.array([padded[rows + down, cols + across] for down in range(3) for across in range(3)])
+    here, before, after = around[4], around[[1, 3]], around[[7, 5]]
+    sloping = ((np.minimum(before, after) < here) & (here < np.maximum(before, after))).any(axis=0)
+    if np.count_nonzero(sloping | ((around == here).sum(axis=0) == 1)) > _SLOPES * len(here):
+        return False
+    # Ids meet the background in one step. Gentle greys come down to it by terraces.
+    beside = cv2.dilate((image == low).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+    step, span = float(image[beside].max()) - float(low), float(high) - float(low)
+    is_steep = step >= span / 4 and (step > 1 or span <= 2)
+    return is_steep or 8 * len(np.unique(here)) < span  # or its values are few and far apart
+
+
+def _cut(image: np.ndarray) -> float:
+    """The value above which the shape lies."""
+    low, high = float(image.min()), float(image.max())
+    if low <= _SENTINEL and not (low < image[image < 0]).any():
+        raise UnclearForeground(f"The value {low:g} may stand for missing data. {_SAY_LEVEL}")
+    if has_two_values(image):
+        return 0.499 if low == high else low
+    if low >= 0 and is_flat(image):
+        if low > 0:
+            raise UnclearForeground(f"The image has flat regions from {low:g} to {high:g}, and no 0. {_SAY_LEVEL}")
+        if high in (255, 65535) and image[image < high].max() < high / 8:
+            raise UnclearForeground(
+                f"{high:g} may be the shape, or mark pixels to ignore beside small classes. Set those to 0, "
+                f"or use `labels`. {_SAY_LEVEL}"
+            )
+        return 0
+
+    sample = image.ravel()[:: 1 + image.size // 100_003].astype(float)
+    middle, doubt = (low + high) / 2, 0.3 * (high - low)
+    background = float(np.median(np.append(sample[sample <= middle], low)))
+    if background < min(-0.3, -0.1 * high):  # logits
+        cut = middle = 0.0
+        doubt = min(doubt, 1.0)
+    elif image.dtype.kind == "f" and high < 4:  # probabilities, perhaps with noise or ringing
+        cut, middle, doubt = 0.5, 0.5, 0.3
+    else:
+        full = _full_scale(image.dtype, high)
+        cut = (max(background, 0) + full) / 2
+        if high <= cut:
+            raise UnclearForeground(f"The image is faint: it reaches only {high:g} of {full:g}. {_SAY_LEVEL}")
+    if high > cut and np.mean(np.abs(sample - middle) < doubt) > max(_PHOTO_MIDTONES, 256 / image.size):
+        raise UnclearForeground(
+            "This looks like a photo, not a mask: much of it is mid-grey. Use `skeletonnet.detect` "
+            f"(`--model lines` or `--photo` on the command line), or threshold it. {_SAY_LEVEL}"
+        )
+    return cut
+
+
+def _full_scale(dtype: np.dtype, high: float) -> float:
+    """White, for greys that reach `high`: 8 or 16 bits, unless they fill fewer exactly."""
+    if high in (255, 1023, 4095, 16383):
+        return high
+    return 255 if high < 512 and dtype != np.uint16 else max(65535, high)
+
+
+def _as_plane(array: ArrayLike) -> tuple[np.ndarray, np.ndarray | None]:
+    """The checked array, and which pixels are hidden, if any. Those take the value of the background."""
     image = np.asarray(array)
     if image.dtype.kind not in "biuf":
-        raise TypeError(
+        raise WrongType(
             f"A mask is an array of booleans or numbers, not {type(array).__name__} of {image.dtype}. "
             "To read a file, use `skeletonnet.io.images.read_mask`."
         )
@@ -86,29 +177,14 @@ def _as_plane(array: ArrayLike) -> np.ndarray:
             "or one slice of a 3D stack at a time; for a photo, use `skeletonnet.detect`."
         )
     check_size(image.shape)
+    hidden = getattr(array, "mask", None) if hasattr(array, "filled") else None
+    hidden = np.reshape(hidden, image.shape) if np.any(hidden) and hidden is not None else None
+    if hidden is not None:
+        known = image[~hidden]
+        lowest = known.min() if known.size else 0
+        image = np.where(hidden, lowest if known.size and (lowest < known.max() or lowest < 0) else 0, image).astype(
+            image.dtype
+        )
     if image.dtype.kind == "f" and not np.isfinite(image).all():
-        raise ValueError("The mask holds NaN or infinite values.")
-    return image
-
-
-def _holds_ids(image: np.ndarray, high: float) -> bool:
-    if image.dtype.kind == "f" and (image != np.floor(image)).any():
-        return False
-    if high <= _FEW_IDS:
-        return True
-    # Ids fill flat regions that meet the background in one step; greys ramp down to it.
-    here, right, below = image[:-1, :-1], image[:-1, 1:], image[1:, :-1]
-    grey = (here > 0) & (here < 0.9 * high)
-    flat = grey & (here == right) & (here == below)
-    rim = here[(here > 0) & (right == 0)]
-    steep = rim.size == 0 or rim.mean() > 0.25 * here[here > 0].mean()
-    return bool(np.count_nonzero(flat) > 0.5 * np.count_nonzero(grey) and steep)
-
-
-def _is_antialiased(solid: np.ndarray, touched: np.ndarray) -> bool:
-    """Whether the faint pixels are a rim one pixel wide, which joins no objects; not blur, noise or ringing."""
-    faint = touched & ~solid
-    beside = cv2.dilate(solid.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
-    if np.count_nonzero(faint & ~beside) > 0.05 * np.count_nonzero(faint):
-        return False
-    return cv2.connectedComponents(touched.view(np.uint8))[0] == cv2.connectedComponents(solid.view(np.uint8))[0]
+        raise ValueError("The mask holds NaN or infinite values. Set them to 0 if they are background.")
+    return image, hidden

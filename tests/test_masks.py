@@ -30,11 +30,53 @@ def test_the_same_disc_in_many_forms(array):
     assert (as_mask(array) == DISC).all()
 
 
-def test_an_antialiased_outline_keeps_what_it_touches_unless_that_joins_objects():
-    cover = np.clip(DEPTH + 0.5, 0, 1)
-    assert (as_mask(cover) == (cover > 1.5 / 255)).all()
-    cover[:, 45] *= 0.3
-    assert ndimage.label(as_mask(cover))[1] == 2
+@pytest.mark.parametrize("width", [2, 5])
+@pytest.mark.parametrize("full", [1.0, np.uint8(255), np.uint16(65535)])
+def test_an_antialiased_stroke_keeps_its_width_unless_a_level_is_given(width, full):
+    cover = np.clip(width / 2 + 0.5 - abs(ROWS - 20.1 - 0.41 * COLS) / np.hypot(1, 0.41), 0, 1)
+    greys = (cover * full).astype(type(full))
+    assert as_mask(greys).sum() / (90 * np.hypot(1, 0.41)) == pytest.approx(width, rel=0.02)
+    assert (as_mask(greys, level=0) == (greys > 0)).all()
+
+
+@pytest.mark.parametrize("full", [1, 255])
+def test_noise_and_ringing_below_zero_are_not_logits(full):
+    noisy = DISC + np.random.default_rng(0).normal(0, 0.12, DISC.shape)
+    for array in (ndimage.zoom(DISC.astype(float), 2), noisy):
+        assert np.mean(as_mask(array * full) != (array > 0.5)) < 0.001
+
+
+def test_thin_lines_with_many_ids_all_count():
+    fibres = np.zeros((130, 50), int)
+    fibres[2:122:2, 5:45] = np.arange(1, 61)[:, None]
+    assert (as_mask(fibres) == (fibres > 0)).all()
+
+
+def test_what_a_masked_array_hides_is_background():
+    array = np.ma.masked_equal(np.where(COLS < 9, 255, DISC), 255)
+    assert (as_mask(array) == DISC).all() and (as_labels(array) == DISC).all()
+    assert not as_mask(np.ma.masked_invalid(np.where(DISC, np.nan, 0))).any()
+
+
+SMOOTH = ndimage.gaussian_filter(NOISE, 4)
+
+
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [
+        (np.where(COLS < 9, 255, DISC * (1 + COLS // 30)), "ignore"),
+        (1 + DISC * (1 + COLS // 45), "no 0"),
+        (np.rint(11 * (SMOOTH - SMOOTH.min()) / np.ptp(SMOOTH)).astype(np.uint8), "faint"),
+        (np.rint(110 * NOISE).astype(np.uint8), "faint"),
+        (np.where(DISC, -9999, 0), "missing data"),
+        ((data.camera() - data.camera().mean()) / data.camera().std(), "photo"),
+        (data.camera() / 127.5 - 1, "photo"),
+    ],
+)
+def test_what_can_be_read_in_two_ways_is_refused_until_a_level_is_given(array, cause):
+    with pytest.raises(ValueError, match=f"{cause}.*level"):
+        as_mask(array)
+    assert (as_mask(array, level=1) == (array > 1)).all()
 
 
 def test_constant_and_faint_images():

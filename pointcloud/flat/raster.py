@@ -6,7 +6,9 @@ import cv2
 import numpy as np
 
 from skeletonnet.masks import MAX_PIXELS, MAX_SIDE
-from skeletonnet.raster.cleaning import close_gaps, fill_holes
+from skeletonnet.raster.cleaning import close_gaps
+from skeletonnet.raster.holes import fill_holes
+from skeletonnet.raster.lines import point_pixels
 from skeletonnet.skeleton.transform import Transform
 
 from ..points import as_points
@@ -20,6 +22,7 @@ _CHANCE_DENT = 15
 _SOFTEN = 0.65
 _CHANCE_HOLE = 30  # an area that random points can leave empty
 _SPECK = 14  # the area of a stray point or a few
+_FEWEST_LOST = 20  # points
 _MARGIN = 10  # cells
 
 
@@ -40,8 +43,8 @@ def rasterize(cloud: Any) -> Raster:
     """
     points = as_points(cloud)
     require_enough(len(points))
-    flat, plane = flatten(points)
-    flat, spacing, widest = survey(flat)
+    every, plane = flatten(points)
+    flat, spacing, widest = survey(every)
     grid = find_lattice(flat, spacing) if widest < 1.3 * spacing else None
     if grid is not None:
         hits, grid = _bin(flat, grid)
@@ -53,7 +56,27 @@ def rasterize(cloud: Any) -> Raster:
         mask = _fill_between(hits, widest / cell)
     if not mask.any():
         raise ValueError("The points are scattered, and fill no shape.")
+    _require_no_lost_object(every, mask, grid, widest / grid.pixel)
     return Raster(mask, Transform(plane.to_world(grid.origin), grid.basis @ plane.basis))
+
+
+def _require_no_lost_object(points: np.ndarray, mask: np.ndarray, grid: Transform, spacing: float) -> None:
+    """Strays lie all around a shape. Many sparse points that keep to a place of their own are another object."""
+    near = cv2.dilate(mask.view(np.uint8), np.ones((2 * int(2 * spacing) + 1,) * 2, np.uint8))
+    cells = grid.to_pixels(points)
+    lost = cells[near.ravel()[point_pixels(cells.clip(-1, max(mask.shape)), mask.shape)] == 0]
+    if len(lost) < _FEWEST_LOST:
+        return
+    from scipy.spatial import KDTree
+
+    tree = KDTree(lost := np.unique(lost, axis=0))
+    apart = np.median(tree.query(lost[:: 1 + len(lost) // 500], 5)[0][:, -1])
+    rim = np.argwhere(near > cv2.erode(near, np.ones((3, 3), np.uint8)))
+    if 3 * spacing < apart < np.quantile(tree.query(rim[:: 1 + len(rim) // 500])[0], 0.75) / 3:
+        raise ValueError(
+            f"About {len(lost):,} points form another object, far sparser than the rest, and would be lost. "
+            "Skeletonize the two one at a time, or remove those points if they are noise."
+        )
 
 
 def _bin(points: np.ndarray, grid: Transform) -> tuple[np.ndarray, Transform]:
@@ -77,7 +100,7 @@ def _fill_between(hits: np.ndarray, spacing: float) -> np.ndarray:
     # What only the larger disc fills is a dent left by chance if it is small, and a real gap if it is long.
     closed = loose & ~_without_specks(loose & ~tight, _CHANCE_DENT * spacing**2, connectivity=4)
     shape = cv2.GaussianBlur(closed * np.uint8(255), (0, 0), _SOFTEN * spacing) > 0.15 * 255
-    return _without_specks(fill_holes(shape, _CHANCE_HOLE * spacing**2), _SPECK * spacing**2)
+    return _without_specks(fill_holes(shape, _CHANCE_HOLE * spacing**2)[0], _SPECK * spacing**2)
 
 
 def _close(hits: np.ndarray, radius: float) -> np.ndarray:

@@ -14,11 +14,12 @@ from skeletonnet.io.npy import map_npy
 
 from ..open3d_io import in_3d, write_positions
 from ..points import as_points
-from .ply_pcd import read_ply_or_pcd
+from .pcd import read_pcd
+from .ply import read_ply
 from .text import read_text
 
 _DELIMITERS = {".pts": " ", ".xyz": " ", ".txt": " ", ".csv": ",", ".tsv": "\t"}
-_OPEN3D_SUFFIXES = (".ply", ".pcd")
+_BINARY = {".ply": read_ply, ".pcd": read_pcd}
 _ROWS_AT_ONCE = 50_000
 _PCD_PRECISION = 1e-6  # of the cloud's extent
 _PCD_HEADER = (
@@ -26,7 +27,7 @@ _PCD_HEADER = (
     "VIEWPOINT 0 0 0 1 0 0 0\nPOINTS {count}\nDATA ascii\n"
 )
 
-POINT_SUFFIXES = (*_DELIMITERS, *_OPEN3D_SUFFIXES, ".npy")
+POINT_SUFFIXES = (*_DELIMITERS, *_BINARY, ".npy")
 
 
 def read(path: str | os.PathLike[str]) -> np.ndarray:
@@ -41,7 +42,7 @@ def read(path: str | os.PathLike[str]) -> np.ndarray:
     ValueError
         For a bad row, a wrong count, NaN or a file with no points. It names the file, and in text the line.
     ImportError
-        For a binary .ply or .pcd file, if Open3D is missing.
+        For a binary .pcd file, if Open3D is missing.
     """
     with reading(path) as file:
         suffix = file.suffix.lower()
@@ -51,7 +52,7 @@ def read(path: str | os.PathLike[str]) -> np.ndarray:
                 raise ValueError("The array holds booleans, not coordinates.")
             points = np.array(as_points(array))
         else:
-            points = as_points(read_ply_or_pcd(file)) if suffix in _OPEN3D_SUFFIXES else read_text(file)
+            points = as_points(_BINARY[suffix](file)) if suffix in _BINARY else _read_as_text(file)
         if not len(points):
             raise ValueError("The file holds no points.")
         return points
@@ -100,6 +101,17 @@ def write_seg(path: str | os.PathLike[str], labels: ArrayLike) -> None:
         raise ValueError(f"Point labels are a 1D array of integers, not {labels.dtype} of shape {labels.shape}.")
     with atomic_path(path) as temporary:
         _write_text(temporary, labels[:, None])
+
+
+def _read_as_text(path: Path) -> np.ndarray:
+    try:
+        return read_text(path)
+    except ValueError as error:
+        if path.suffix.lower() in _DELIMITERS:
+            raise
+        raise ValueError(
+            f"This type of file cannot be read. Point files are {', '.join(POINT_SUFFIXES)}. As text: {error}"
+        ) from None
 
 
 def _write_pcd(path: Path, points: np.ndarray) -> None:

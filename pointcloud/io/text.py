@@ -16,6 +16,9 @@ from .text_layout import Layout, find_layout, split
 _CHUNK = 60_000  # characters; a line may be as long
 _COUNT = re.compile(r"\s*(?:n_points\s*:\s*)?(\d{1,18})[\s,;]*")
 _MARKS = re.compile(r"[-+]?\d[\d.,\s]+")
+_TOTALS = re.compile(
+    r"""^[\s,;|"]*(grand total|totals?|sum|mean|average):?"?\s*[-\s,;|][-\s,;|"]*[\d.]""", re.IGNORECASE
+)
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _ROW_END = "\0"
 
@@ -24,14 +27,19 @@ def read_text(path: Path) -> np.ndarray:
     """The (N, 2) or (N, 3) points of a text file."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         chunks = _chunks(file)
-        head = next(chunks, "")
+        end = head = next(chunks, "")
         lines = head.split("\n")
         reader = _Reader(find_layout(lines))
         preamble = lines[: reader.layout.first_row]
         reader.read_preamble(preamble)
         for chunk in chain([head[sum(len(line) + 1 for line in preamble) :]], chunks):
             reader.read(chunk)
-    return reader.finish()
+            end = chunk.rstrip("\n \t,;") or end
+    points = reader.finish()
+    is_sum = len(points) > 5 and points[-1].all() and np.allclose(points[:-1].sum(axis=0), points[-1], 1e-4, 0)
+    if _TOTALS.search(end.rpartition("\n")[2]) or (is_sum and np.abs(points[-1]).max() > 2 * np.abs(points[:-1]).max()):
+        raise ValueError("The last row holds totals or means, not a point. Remove it.")
+    return points
 
 
 def _chunks(file: TextIO) -> Iterator[str]:

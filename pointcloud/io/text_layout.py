@@ -52,7 +52,7 @@ def find_layout(lines: list[str]) -> Layout:
     """The layout of the typical row, so that a bad first row is found out like any other."""
     sample = list(islice(filter(_may_be_row, lines), _SAMPLE_ROWS))
     present = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in sample)] or [" "]
-    delimiter = max(present, key=lambda delimiter: _fitness(_rows(sample, delimiter)))
+    delimiter = max(present, key=lambda delimiter: _fitness(sample, delimiter))
     rows = _rows(sample, delimiter)
     if not rows:
         raise ValueError("Found no points: no line near the top holds both an x and a y.")
@@ -78,8 +78,12 @@ def _count_numbers(fields: list[str]) -> int:
     return sum(_NUMBER.fullmatch(field) is not None for field in fields)
 
 
-def _fitness(rows: list[list[str]]) -> tuple[int, int]:
-    return sum(map(_count_numbers, rows)), -len(set(map(len, rows)))
+def _fitness(lines: list[str], delimiter: str) -> tuple[int, int]:
+    """How many numbers it gives, and how even the rows are. Between tabs, blanks belong to a name such as "post 0"."""
+    rows = _rows(lines, delimiter)
+    names = [words for line in lines if "\t" in line for field in line.split("\t") if len(words := field.split()) > 1]
+    within_names = sum(_count_numbers(words) for words in names if _count_numbers(words) < len(words))
+    return sum(map(_count_numbers, rows)) - within_names * (delimiter == " "), -len(set(map(len, rows)))
 
 
 def _read_header(lines: list[str], layout: Layout) -> Layout:

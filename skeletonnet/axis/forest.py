@@ -26,6 +26,7 @@ class Axis:
     reach: np.ndarray  # the same outline, from the parent's disc: what is lost if the node is cut off
     loops: np.ndarray  # (L, 2) edges between core nodes
     starts: np.ndarray  # object i has the nodes from starts[i] up to starts[i + 1]
+    grain: float = 1.0  # the longest step of the outline's staircase, in pixels
 
     def __len__(self) -> int:
         return len(self.parent)
@@ -70,7 +71,8 @@ class Axis:
 
         Shrinking stops before it would wipe out the object's strokes, so a network of vessels keeps its size.
         """
-        return np.maximum(1.0, np.minimum(self.extent / _KNOWN_EXTENT, self.thickness / _KNOWN_THICKNESS))
+        shrunk = np.minimum(self.extent / _KNOWN_EXTENT, self.thickness / _KNOWN_THICKNESS)
+        return np.maximum((1 + self.grain) / 2, shrunk)
 
     @cached_property
     def unit(self) -> np.ndarray:

@@ -1,79 +1,98 @@
 """What geometry proposes for a shape, and the skeleton that follows from scores for it."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from skeletonnet.graph import Graph
+from skeletonnet.masks import check_size
+from skeletonnet.raster import holes
 from skeletonnet.raster.cleaning import close_notches
 from skeletonnet.raster.drawing import draw
 from skeletonnet.raster.lines import edge_pixels, point_pixels
-from skeletonnet.raster.padding import pad, unpad
 
 from . import border
-from .exact.voronoi import inner_voronoi
+from .exact.voronoi import check_outline, inner_voronoi
 from .peeling import peel
-from .pinholes import add_lassos, fill_pinholes
 from .scores import Scores
 from .selection import select
 
+_SQUARE_ENOUGH = 1.02  # a pixel's longer side over its shorter
+
 
 class Proposal:
-    """The axis of a 2D mask or label image.
+    """The axis of a 2D mask or label image, whose pixels have the sides `spacing`.
 
     Attributes
     ----------
     ids : ndarray
-        The shape: uint8 for a mask, int32 for labels.
+        The shape with its holes filled, as `fill_holes` says: uint8 for a mask, int32 for labels.
+    filled : int
+        How many holes that was.
     source : ndarray
-        What the axis is taken from: the shape without its notches, and continued past an open border.
+        What the axis is taken from: that shape without its notches, on square pixels, and continued past an open
+        border. Its coordinates are those of `axis` and of scores.
     axis : Axis
     """
 
-    def __init__(self, ids: np.ndarray, *, open_border: bool = False) -> None:
-        self.ids = ids.view(np.uint8) if ids.dtype == bool else ids
-        filled, self.rings = fill_pinholes(pad(self.ids))
-        self.source = self.tidied = close_notches(unpad(filled))
-        self.margins = None
+    def __init__(
+        self,
+        ids: np.ndarray,
+        *,
+        fill_holes: float | None = None,
+        open_border: bool = False,
+        spacing: Sequence[float] = (1, 1),
+    ) -> None:
+        ids = ids.view(np.uint8) if ids.dtype == bool else ids
+        check_outline(ids)
+        self.ids, self.filled = holes.fill(ids, fill_holes)
+        self.source, self.open_border = square_pixels(close_notches(self.ids), spacing), open_border
+        self.stretch, self.margins = np.maximum(self.source.shape, 1) / np.maximum(ids.shape, 1), np.zeros(2, int)
         if open_border:
-            self.source, self.margins = border.continue_outwards(self.tidied)
-        self.axis = peel(*inner_voronoi(self.source))
+            self.source, self.margins = border.continue_outwards(self.source)
+        if self.source.size > ids.size:
+            check_outline(self.source)
+        self.axis = replace(peel(*inner_voronoi(self.source)), grain=self.stretch.max())
 
     def select(self, scores: Scores, threshold: float, detail: float = 0.5) -> Graph:
-        """The best connected part of the axis."""
-        axis, points = self.axis, scores.points
-        kept = select(axis, scores.values, threshold, detail)
-        if self.margins is not None:
-            points, kept = border.cut_back(axis, points - self.margins, kept, self.ids.shape)
+        """The best connected part of the axis, on the shape's own pixels. Its radii are those of its discs."""
+        axis, kept = self.axis, select(self.axis, scores.values, threshold, detail)
         rank = np.cumsum(kept, dtype=np.int32) - 1
-        graph = Graph(
-            points[kept], true_radii(axis, kept, pad(self.source)), axis.discs.labels[kept], rank[axis.edges(kept)]
-        )
-        return add_lassos(graph, self.rings, pad(self.tidied))
+        radii = np.sqrt(axis.discs.radii[kept] ** 2 - 0.25)  # a disc reaches to the corners of the pixels' sides
+        graph = Graph(self._on_pixels(scores.points[kept]), radii, axis.discs.labels[kept], rank[axis.edges(kept)])
+        return border.cut_back(graph, self.ids.shape) if self.open_border else graph
 
     def draw(self, graph: Graph) -> np.ndarray:
         """The graph as an image of ids, inside the shape and with its topology."""
-        return draw(graph, self.ids, exact=self.margins is None)
+        return draw(graph, self.ids, exact=not self.open_border)
 
     def score_map(self, scores: Scores) -> np.ndarray:
         """The scores as a float32 map of the shape's size; zero off the axis."""
-        shape, values = self.source.shape, scores.values.astype(np.float32)
-        nodes, edges = np.flatnonzero(scores.values > 0), self.axis.edges(scores.values > 0)
-        pixels, owners = edge_pixels(scores.points, edges, shape)
+        shape, values, points = self.ids.shape, scores.values.astype(np.float32), self._on_pixels(scores.points)
+        inside = (np.abs(2 * points + 1 - shape) <= shape).all(axis=1)
+        nodes, edges = np.flatnonzero((values > 0) & inside), self.axis.edges(values > 0)
+        edges = edges[inside[edges].any(axis=1)]
+        pixels, owners = edge_pixels(points, edges, shape)
         picture = np.zeros(shape, np.float32)
         np.maximum.at(picture.ravel(), pixels, values[edges[owners, 0]])
-        np.maximum.at(picture.ravel(), point_pixels(scores.points[nodes], shape), values[nodes])
-        top, left = (0, 0) if self.margins is None else self.margins
-        return picture[top : top + self.ids.shape[0], left : left + self.ids.shape[1]]
+        np.maximum.at(picture.ravel(), point_pixels(points[nodes], shape), values[nodes])
+        return picture
+
+    def _on_pixels(self, points: np.ndarray) -> np.ndarray:
+        if self.source.shape == self.ids.shape:
+            return points
+        return (points - self.margins + 0.5) / self.stretch - 0.5
 
 
-def true_radii(axis, kept: np.ndarray, framed: np.ndarray) -> np.ndarray:
-    """The distance to the outline that the pixels stand for.
-
-    A disc stops at the inner corners of a staircase, up to half a pixel short of the slope that it steps along.
-    The share of shape in the 4×4 pixels around such a corner tells how far.
-    """
-    contacts, labels = axis.discs.contacts[kept], axis.discs.labels[kept, None]
-    cover = np.zeros(contacts.shape, np.int8)
-    for offset in (np.arange(-1, 3)[:, None] * framed.shape[1] + np.arange(-1, 3)).ravel():
-        cover += framed.ravel().take(contacts + offset, mode="clip") == labels
-    shortfall = np.clip(cover / 16 - 0.5, 0, 0.125) * 3.6
-    return np.sqrt(axis.discs.radii[kept] ** 2 - 0.25) + (shortfall[:, 0] + shortfall[:, 1]) / 2
+def square_pixels(ids: np.ndarray, spacing: Sequence[float]) -> np.ndarray:
+    """The image with each pixel repeated along its longer side, so that it has its true proportions."""
+    if not ids.size or max(spacing) < _SQUARE_ENOUGH * min(spacing):
+        return ids
+    shape = tuple(round(side * size / min(spacing)) for side, size in zip(ids.shape, spacing, strict=True))
+    try:
+        check_size(shape)
+    except ValueError as error:
+        raise ValueError(f"With this spacing the pixels are far from square. On square ones: {error}") from None
+    rows, cols = (((np.arange(new) + 0.5) * old / new).astype(int) for old, new in zip(ids.shape, shape, strict=True))
+    return ids[rows[:, None], cols]

@@ -11,6 +11,7 @@ TYPICAL_REACH = 3.75  # the best single threshold on the training shapes
 STEEPNESS = 4.0
 
 _STROKE_THICKNESS = 2.5
+_THIN = 0.75  # the thickness of a line of single pixels is less, and so is the radius of one pixel's disc
 _DETAIL_RANGE = 14.0  # in logits, from the least detail to the most
 
 
@@ -31,15 +32,21 @@ def geometric_scores(axis: Axis) -> np.ndarray:
     return scores * (axis.reach > LEAST_REACH * axis.unit)
 
 
+def with_detail(scores: np.ndarray, detail: float) -> np.ndarray:
+    """The scores with their odds raised or lowered; at a detail of 0.5, as they are."""
+    odds = float(np.exp(_DETAIL_RANGE * (detail - 0.5)))
+    return scores * odds / (scores * odds + 1 - scores)
+
+
 def select(axis: Axis, scores: np.ndarray, threshold: float = 0.5, detail: float = 0.5) -> np.ndarray:
     """Which nodes to keep. More `detail` never drops a node."""
     radii = axis.discs.radii
     # A limb four times longer than its radius is real, however small beside the rest of its object.
     slender = with_ancestors(axis.parent, (axis.reach > 8) & (axis.reach > 4 * radii))
-    scores = np.where(slender, np.maximum(scores, 0.9), scores)
-    odds = np.exp(_DETAIL_RANGE * (detail - 0.5))
-    scores = scores * odds / (scores * odds + 1 - scores)
+    scores = with_detail(np.where(slender, np.maximum(scores, 0.9), scores), detail)
     kept = best_subtree(axis, (scores - threshold) * axis.steps, 0.25 * axis.unit)
+    if detail == 1:  # what is thin already keeps every pixel that ends a line
+        kept |= with_ancestors(axis.parent, axis.per_node(axis.thickness < _THIN) & (radii < _THIN))
     # Any threshold stops short of a thin tip by its own size. Carry such lines on to their ends.
     overhang = axis.per_node(np.where(is_stroke(axis), 0.6, 2.5))
     return _with_descendants(axis.parent, kept, axis.continues & (axis.reach > overhang * radii[axis.parent]))

@@ -1,6 +1,8 @@
 """Which errors are the user's to fix, and how they are worded."""
 
-USER_ERRORS = (ValueError, TypeError, OSError, ImportError, MemoryError)
+from skeletonnet.errors import WrongType
+
+USER_ERRORS = (ValueError, WrongType, OSError, ImportError, MemoryError)
 
 
 def describe(error: BaseException) -> str:

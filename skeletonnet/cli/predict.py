@@ -5,9 +5,11 @@ from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
+from .options import Level
+
 
 def predict(
-    inputs: Annotated[list[Path], Argument(help="Files or folders: masks, point clouds, or photos with --photo.")],
+    inputs: Annotated[list[Path], Argument(help="Files or folders: masks, point clouds, images or photos.")],
     out: Annotated[
         str, Option("--out", "-o", help="A folder; or for one input, a file, whose extension is the format.")
     ],
@@ -28,17 +30,23 @@ def predict(
         Option(help="A preset, a file, a run folder, or 'none' for geometry alone. By default, the input's preset."),
     ] = None,
     photo: Annotated[bool, Option("--photo", help="The images are photos.")] = False,
-    threshold: Annotated[float | None, Option(help="For photos: the least score, in place of the model's own.")] = None,
+    threshold: Annotated[float | None, Option(help="For images and photos: the least score to keep.")] = None,
     labels: Annotated[bool, Option("--labels", help="The images hold ids: one skeleton for each.")] = False,
     foreground: Annotated[
         Literal["light", "dark"] | None,
         Option(help="Which pixels are the shape. By default, the frame's edge decides."),
     ] = None,
+    level: Level = None,
     detail: Annotated[float | None, Option(min=0, max=1, help="Fewer or more branches than at 0.5.")] = None,
     close_gaps: Annotated[bool, Option("--close-gaps", help="Apply a 3x3 closing first; may join objects.")] = False,
-    fill_holes: Annotated[int | None, Option(min=0, help="Fill holes of up to this many pixels first.")] = None,
+    fill_holes: Annotated[
+        int | None, Option(min=0, help="Fill holes of up to this many pixels; 0 keeps all. By default, pinholes.")
+    ] = None,
     open_border: Annotated[bool, Option("--open-border", help="Shapes continue past the frame.")] = False,
-    spacing: Annotated[str | None, Option(help="A pixel's size, or ROWxCOLUMN: the unit of all lengths.")] = None,
+    spacing: Annotated[
+        str | None, Option(help="A pixel's size, or ROWxCOLUMN. By default, what a TIFF states.")
+    ] = None,
+    unit: Annotated[str | None, Option(help="The unit of --spacing, for the tables.")] = None,
     prune: Annotated[float | None, Option(min=0, help="Remove side branches shorter than this.")] = None,
     merge_junctions: Annotated[bool, Option("--merge-junctions", help="Merge junctions that nearly touch.")] = False,
     merge_distance: Annotated[float | None, Option(min=0, help="Merge junctions nearer than this.")] = None,
@@ -46,35 +54,47 @@ def predict(
     extend_tips: Annotated[bool, Option("--extend-tips", help="Carry free ends on to the outline.")] = False,
     recursive: Annotated[bool, Option("--recursive", "-r", help="Take subfolders too, and keep their layout.")] = False,
     skip_existing: Annotated[bool, Option("--skip-existing", help="Skip inputs that are already done.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace files that are not earlier results.")] = False,
     jobs: Annotated[int | None, Option("--jobs", "-j", min=1, help="Processes to use. By default, all cores.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
-    """Find the skeletons of masks, point clouds or photos.
+    """Find the skeletons of masks, point clouds, images (--model lines) or photos (--photo).
 
     A bad file is named, the rest are done, and the exit status is 1. No input is ever overwritten.
     """
     from .batch import plan, run
     from .batch.inputs import find_inputs
     from .batch.settings import Settings, parse_spacing
+    from .kinds import KINDS, of_image_files
 
+    options = {
+        "threshold": threshold,
+        "labels": labels,
+        "foreground": foreground,
+        "level": level,
+        "detail": detail,
+        "close_gaps": close_gaps,
+        "fill_holes": fill_holes,
+        "open_border": open_border,
+        "spacing": parse_spacing(spacing),
+        "unit": unit,
+        "prune": prune,
+        "merge_junctions": merge_junctions,
+        "merge_distance": merge_distance,
+        "main_axis": main_axis,
+        "extend_tips": extend_tips,
+    }
     settings = Settings(
-        model=model,
-        threshold=threshold,
-        labels=labels,
-        foreground=foreground,
-        detail=detail,
-        close_gaps=close_gaps,
-        fill_holes=fill_holes,
-        open_border=open_border,
-        spacing=parse_spacing(spacing),
-        prune=prune,
-        merge_junctions=merge_junctions,
-        merge_distance=merge_distance,
-        main_axis=main_axis,
-        extend_tips=extend_tips,
+        model, {name: value for name, value in options.items() if value is not None and value is not False}
     )
+    masks, images = KINDS["masks"], KINDS["images"]
+    as_masks = bool(
+        settings.among({*masks.reading, *masks.extraction, *masks.edits} - {*images.extraction, *images.edits})
+    )
+    image_kind = of_image_files(model, photo, as_masks and model != images.preset)
     tables = {name: path for name, path in [("summary", summary), ("branches", branches)] if path}
-    found = find_inputs(inputs, photo=photo, recursive=recursive, exclude=Path(out))
+    found = find_inputs(inputs, image_kind=image_kind, recursive=recursive, exclude=Path(out))
     planned = plan.plan(found, out, formats or [], overlay=overlay, tables=tables)
-    if not run.run(found, planned, settings, tables, skip_existing=skip_existing, cores=jobs, scheduler=scheduler):
+    how = {"skip_existing": skip_existing, "overwrite": overwrite, "named": Path(out) in planned[0].outputs.values()}
+    if not run.run(found, planned, settings, tables, **how, cores=jobs, scheduler=scheduler):
         raise Exit(1)

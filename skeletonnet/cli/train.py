@@ -8,21 +8,26 @@ import typer
 
 from skeletonnet import presets
 
+from .options import Level
+
 if TYPE_CHECKING:
     from skeletonnet.datasets.pairs import Splits
+    from skeletonnet.training import Recipe
 
-SYNTHETIC_SHAPES = 200
+SYNTHETIC_SHAPES, SYNTHETIC_IMAGES = 200, 4000
 
 
 def train(
-    data: Annotated[str, typer.Argument(help="A folder of pairs, or 'synthetic' for the built-in shapes.")],
+    data: Annotated[str, typer.Argument(help="A folder of pairs, or 'synthetic' for the built-in data.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The run folder.")],
     recipe: Annotated[
         str | None,
-        typer.Option(help="A shipped recipe or a TOML file.", show_default="pixel, point, photo or finetune"),
+        typer.Option(help="A shipped recipe or a TOML file.", show_default="that of the data's kind"),
     ] = None,
     model: Annotated[str | None, typer.Option(help="A preset, .keras file or run folder to fine-tune.")] = None,
     photo: Annotated[bool, typer.Option("--photo", help="DATA holds photos.")] = False,
+    images: Annotated[bool, typer.Option("--images", help="DATA holds grey or colour images of lines.")] = False,
+    level: Level = None,
     epochs: Annotated[int | None, typer.Option(min=1, help="Raise it to let a finished run go on.")] = None,
     minutes: Annotated[float | None, typer.Option(help="A wall-clock budget.")] = None,
     batch_size: Annotated[int | None, typer.Option(min=1, help="Examples in a step, over all devices.")] = None,
@@ -34,22 +39,26 @@ def train(
     from pointcloud.pairs import holds_clouds
     from skeletonnet.training import load_recipe
 
-    clouds = holds_clouds(Path(data), "train")
+    from .kinds import KINDS
+
+    named = "photos" if photo else "images" if images else "points" if holds_clouds(Path(data), "train") else None
+    kind = KINDS[named or (load_recipe(recipe).data if recipe else _kind_of(model))]
     options = {
-        "data": "photos" if photo else "points" if clouds else None if recipe else _kind_of(model),
         "epochs": epochs,
         "minutes": minutes,
         "batch_size": batch_size,
         "learning_rate": learning_rate,
         "seed": seed,
     }
-    settings = load_recipe(
-        recipe or ("finetune" if model else "photo" if photo else "point" if clouds else "pixel"),
-        **{name: value for name, value in options.items() if value is not None},
-    )
+    given = {name: value for name, value in options.items() if value is not None}
+    settings = load_recipe(recipe or (kind.tuning if model else kind.recipe), data=kind.name, **given)
+    if level is not None and kind.name == "photos":
+        raise ValueError("--level is for masks.")
+    if level is not None or not recipe:  # a recipe's level suits the data that it names, and is no default
+        settings = load_recipe(settings, level=level)
     if epochs:  # a recipe made for a long run would validate a short one only at its end
         settings = load_recipe(settings, validate_every=min(settings.validate_every, max(1, epochs // 4)))
-    splits = _read(data, settings.data, settings.seed)
+    splits = _read(data, settings, out)
     typer.echo(f"{len(splits.train)} pairs to train on, {len(splits.val)} to validate on")
 
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as schedulers stop a job
@@ -65,30 +74,31 @@ def train(
         typer.echo(f"Best: epoch {best['epoch']}, score {best['score']:.4f}. Use it with: --model {run.folder}")
 
 
-def _kind_of(model: str | None) -> str | None:
-    """The data that a preset or a run was trained on, where that is known."""
+def _kind_of(model: str | None) -> str:
+    """The data that a model was trained on, where that is known, or else what it takes."""
     from skeletonnet.training import Run
+
+    from .kinds import of_image_files
 
     if model and model not in presets.DATA and Path(model, "run.json").is_file():
         return Run(model).record["settings"]["recipe"]["data"]
-    return presets.DATA.get(model or "")
+    return presets.DATA.get(model or "") or of_image_files(model, photo=False)
 
 
-def _read(data: str, kind: str, seed: int) -> "Splits":
+def _read(data: str, recipe: "Recipe", out: Path) -> "Splits":
+    import pointcloud.pairs
+    from skeletonnet.datasets import synthetic, synthetic_lines
+    from skeletonnet.training import Run
+    from skeletonnet.training.data import read_folder
+
     if data == "synthetic" and not Path(data).is_dir():
-        if kind != "masks":
-            raise ValueError(f"the built-in shapes are masks, but this recipe trains on {kind}")
-        from skeletonnet.datasets import synthetic
-
-        return synthetic.splits(SYNTHETIC_SHAPES, seed)
-    if kind == "photos":
-        from skeletonnet.datasets import photos
-
-        return photos.find_splits(Path(data))
-    if kind == "points":
-        import pointcloud.pairs
-
-        return pointcloud.pairs.find(Path(data))
-    from skeletonnet.datasets.pairs import find_splits
-
-    return find_splits(data)
+        if recipe.data == "images":
+            return synthetic_lines.splits(SYNTHETIC_IMAGES, recipe.seed)
+        if recipe.data != "masks":
+            raise ValueError(f"the built-in shapes are masks, but this recipe trains on {recipe.data}")
+        return synthetic.splits(SYNTHETIC_SHAPES, recipe.seed)
+    if recipe.data != "points":
+        return read_folder(data, recipe.data, recipe.level, Run(out))
+    if pointcloud.pairs.holds_clouds(Path(data), "train"):
+        return pointcloud.pairs.find(data)
+    return pointcloud.pairs.from_masks(read_folder(data, "masks", recipe.level, Run(out)))

@@ -3,16 +3,14 @@
 from functools import partial
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skeletonnet.datasets.drawings import as_drawing
 from skeletonnet.datasets.pairs import Pair, Sample, checked
+from skeletonnet.errors import WrongType
 from skeletonnet.io.images import as_photo, as_tones
 from skeletonnet.masks import as_mask
-from skeletonnet.raster.thinning import as_lines, thin
-
-_SOFT = 0.3  # the share of a soft label's pixels that lie on a slope
 
 
 def as_image(image: ArrayLike, takes: str) -> np.ndarray:
@@ -25,25 +23,10 @@ def as_sample(image: ArrayLike, label: ArrayLike, takes: str) -> Sample:
     """One image with its label, which keeps its values for a photo and is bool otherwise."""
     label = without_channel(label)
     if label.dtype.kind not in "biuf":
-        raise TypeError(f"a label must hold numbers, not {label.dtype}")
+        raise WrongType(f"a label must hold numbers, not {label.dtype}")
     if not np.isfinite(label).all():
         raise ValueError("the label holds NaN or infinite values")
     return as_image(image, takes), label if takes == "photos" else as_drawing(label)
-
-
-def as_drawing(label: np.ndarray) -> np.ndarray:
-    """A label as booleans. Where it is soft, as a blurred line is, only its ridge counts."""
-    if label.ndim != 2 or label.dtype == bool or not label.size:
-        return label != 0
-    if label.all():
-        label = label - label.min()
-    marked = label > 0
-    peaks = cv2.dilate(label.astype(np.float32), np.ones((3, 3), np.uint8))
-    slopes = np.count_nonzero(marked & (label < 0.9 * peaks)) / max(np.count_nonzero(marked), 1)
-    if slopes < _SOFT or as_lines(marked).sum() == marked.sum():
-        return marked
-    nearby = cv2.dilate(peaks, np.ones((7, 7), np.uint8))
-    return np.ascontiguousarray(thin((label >= 0.5 * nearby) & (label > 0.1 * label.max())))
 
 
 def array_pairs(images: Any, labels: Any, takes: str) -> list[Pair]:

@@ -12,8 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skeletonnet.datasets.drawings import as_drawing
 from skeletonnet.datasets.packed import Packed
-from skeletonnet.io.images import IMAGE_SUFFIXES, read_mask, read_skeleton
+from skeletonnet.errors import UnclearForeground
+from skeletonnet.io.decode import IMAGE_SUFFIXES, decode
+from skeletonnet.io.images import read_image, read_mask, read_skeleton
+from skeletonnet.masks import has_two_values
 
 Sample = tuple[np.ndarray, np.ndarray]
 Files = dict[str, list[Path]]
@@ -35,8 +39,9 @@ class Pair:
     ----------
     name : str
     load : callable
-        Gives ``(image, label)``, the same on every call. The image is a bool mask (H, W) or a uint8 photo
-        (H, W, 3). The label (H, W) is 0 off the skeleton, and True or the local scale on it.
+        Gives ``(image, label)``, the same on every call. The image is a bool mask (H, W), or else grey (H, W) or
+        RGB (H, W, 3); for ProMask, uint8 RGB. The label (H, W) is 0 off the skeleton, and
+        True or the local scale on it.
     sample : callable, optional
         Gives a random variant from a `numpy.random.Generator`. Training calls it in place of `load`.
     digest : str, optional
@@ -56,13 +61,29 @@ class Splits(NamedTuple):
     val: Sequence[Pair]
 
 
-def find_splits(folder: str | PathLike[str]) -> Splits:
-    """Find the training and validation pairs in a folder of masks and skeletons.
+def find_splits(folder: str | PathLike[str], *, level: float | None = None, images: bool = False) -> Splits:
+    """Find the training and validation pairs in a folder.
 
-    The folder holds what `find_pairs` takes, either directly or in ``train/`` and perhaps ``val/``. Without
-    ``val/``, an eighth of the pairs is split off. ``test/`` is never read.
+    Parameters
+    ----------
+    folder : path
+        It holds what `find_pairs` takes, either directly or in ``train/`` and perhaps ``val/``. Without
+        ``val/``, an eighth of the pairs is split off. ``test/`` is never read.
+    level, images
+        As for `find_pairs`.
+
+    Returns
+    -------
+    Splits
+
+    Examples
+    --------
+    >>> for name in ("set/masks/a", "set/masks/b", "set/skeletons/a", "set/skeletons/b"):
+    ...     skeletonnet.Skeleton.from_image(np.eye(9)).save(f"{name}.png")
+    >>> [len(part) for part in find_splits("set")]
+    [1, 1]
     """
-    return splits_in(Path(folder), find_pairs)
+    return splits_in(Path(folder), partial(find_pairs, level=level, images=images))
 
 
 def splits_in(folder: Path, find: Callable[[Path], list[Pair]]) -> Splits:
@@ -71,27 +92,48 @@ def splits_in(folder: Path, find: Callable[[Path], list[Pair]]) -> Splits:
     return Splits(train, find(val)) if val else split_off(train)
 
 
-def find_pairs(folder: str | PathLike[str]) -> list[Pair]:
-    """Pair the masks in a folder with the skeletons of the same names, and check them all.
+def find_pairs(folder: str | PathLike[str], *, level: float | None = None, images: bool = False) -> list[Pair]:
+    """Pair the masks or images in a folder with the labels of the same names, and check them all.
 
-    Masks lie in ``shapes/``, ``masks/``, ``images/`` or ``img_train_shape/``; skeletons in ``skeletons/``,
-    ``labels/`` or ``img_train2/``.
+    Parameters
+    ----------
+    folder : path
+        Masks lie in ``shapes/``, ``masks/``, ``images/`` or ``img_train_shape/``; skeletons in ``skeletons/``,
+        ``labels/`` or ``img_train2/``.
+    level : float, optional
+        In a mask file of more than two values, the shape is what lies above this one.
+    images : bool
+        Read grey or colour images as they are. They may lie in ``photos/`` too, and their labels in ``masks/``.
+
+    Returns
+    -------
+    list of Pair
 
     Raises
     ------
     ValueError
         Names the files that are unpaired, unreadable, or of another size than their partner.
+
+    Examples
+    --------
+    >>> for name in ("one/masks/a.png", "one/skeletons/a.tif"):
+    ...     skeletonnet.Skeleton.from_image(np.eye(9)).save(name)
+    >>> [pair.name for pair in find_pairs("one")]
+    ['a']
     """
     folder = Path(folder)
     if not folder.is_dir():
         raise FileNotFoundError(f"{folder} is not a folder")
-    image_folder, label_folder = _subfolder(folder, IMAGE_FOLDERS), _subfolder(folder, LABEL_FOLDERS)
-    if not image_folder or not label_folder:
+    image_names = ("photos", "images", *IMAGE_FOLDERS) if images else IMAGE_FOLDERS
+    label_names = (*LABEL_FOLDERS, "masks") if images else LABEL_FOLDERS
+    image_folder, label_folder = _subfolder(folder, image_names), _subfolder(folder, label_names)
+    if not image_folder or not label_folder or image_folder == label_folder:
         raise ValueError(
-            f"{folder} needs a folder of masks ({', '.join(IMAGE_FOLDERS)}) "
-            f"and a folder of skeletons ({', '.join(LABEL_FOLDERS)})"
+            f"{folder} needs a folder of {'images' if images else 'masks'} ({', '.join(dict.fromkeys(image_names))}) "
+            f"and a folder of skeletons ({', '.join(label_names)})"
         )
-    pairs = pair_files(files_by_name(image_folder), files_by_name(label_folder), _partners, _read, folder)
+    read = partial(_read_image if images else _read_mask, level)
+    pairs = pair_files(files_by_name(image_folder), files_by_name(label_folder), _partners, read, folder)
     if not pairs:
         raise ValueError(f"{folder} holds no images")
     return pairs
@@ -184,8 +226,23 @@ def _read_partners(
     return read(*partners(name, images, labels))
 
 
-def _read(image: Path, label: Path) -> Sample:
-    return read_mask(image), read_skeleton(label) > 0
+def _read_mask(level: float | None, image: Path, label: Path) -> Sample:
+    lines = as_drawing(read_skeleton(label))
+    if level is not None and not has_two_values(decode(image).pixels):
+        return read_mask(image, level=level), lines
+    try:
+        return read_mask(image), lines
+    except UnclearForeground:  # if the question is only light or dark, the label tells
+        light = read_mask(image, dark=False)
+        is_light = light.shape != lines.shape or 2 * np.count_nonzero(light & lines) >= np.count_nonzero(lines)
+        return light if is_light else read_mask(image, dark=True), lines
+
+
+def _read_image(level: float | None, image: Path, label: Path) -> Sample:
+    pixels = read_image(image)[0]
+    if pixels.dtype == bool or level is not None:
+        return _read_mask(level, image, label)
+    return pixels, as_drawing(read_skeleton(label))
 
 
 def _subfolder(folder: Path, names: Iterable[str]) -> Path | None:

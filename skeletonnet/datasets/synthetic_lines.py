@@ -40,10 +40,16 @@ def image(seed: int | tuple[int, ...] | np.random.Generator = 0, size: int = 96)
     grain = _texture(rng, side, is_rough)
     darkness, lines = np.zeros((side, side), np.float32), np.zeros((side, side), np.uint8)
     contrast = _between(rng, 2.5, 8) if is_rough else _between(rng, 3.5, 40)
-    count = 0 if rng.random() < 0.1 else (1 + rng.poisson(0.4 if is_rough else 1.1)) * max(1, round((side / 128) ** 1.2))
+    count = (
+        0 if rng.random() < 0.1 else (1 + rng.poisson(0.4 if is_rough else 1.1)) * max(1, round((side / 128) ** 1.2))
+    )
     for _ in range(count):
         jagged = rng.random() < (0.9 if is_rough else 0.3 if is_plain else 0.0)
-        width = _between(rng, 7, WIDEST) if rng.random() < (0.4 if is_plain else 0.1) else _between(rng, 1.2, 6 if jagged else 9)
+        width = (
+            _between(rng, 7, WIDEST)
+            if rng.random() < (0.4 if is_plain else 0.1)
+            else _between(rng, 1.2, 6 if jagged else 9)
+        )
         strength = max(contrast * _between(rng, 0.3, 1.3) * min(1, width / 4) ** 0.7, _faintest(width, contrast))
         heading, through = rng.uniform(0, 2 * np.pi), rng.uniform(_MARGIN, side - _MARGIN, 2)
         back = side * (0.7 if rng.random() < 0.75 else rng.uniform(0, 0.3))
@@ -101,7 +107,9 @@ def _tree(
     """Add a line and its side branches to `darkness`, and their centres to `lines`."""
     steps = max(4, int(length / 2))
     bend = _wave(rng, steps, rng.uniform(4, 14) + width) * rng.uniform(0.1, 0.75) * (rng.random() < 0.85)
-    headings = heading + bend + (_wave(rng, steps, rng.uniform(1, 2.5) + width / 4) * rng.uniform(0.2, 0.7) if jagged else 0)
+    headings = (
+        heading + bend + (_wave(rng, steps, rng.uniform(1, 2.5) + width / 4) * rng.uniform(0.2, 0.7) if jagged else 0)
+    )
     path = start + 2 * np.cumsum(np.column_stack([np.cos(headings), np.sin(headings)]), axis=0)
     fade = np.linspace(1, rng.uniform(0.65, 1), steps)
     widths = width * fade * np.exp(_wave(rng, steps, 3 + width / 2) * (0.25 if jagged else 0.07))
@@ -113,7 +121,9 @@ def _tree(
         _tree(rng, darkness, lines, start + aside, heading, length, width * rng.uniform(0.5, 1), strength, jagged, 1)
     for at in rng.integers(steps, size=rng.poisson(length / (260 if jagged else 130 + 4 * width)) if depth < 2 else 0):
         thinner = max(1.1, widths[at] * rng.uniform(0.3, 0.85))
-        fainter = max(strengths[at] * (thinner / widths[at]) ** rng.uniform(0.3, 1.2), _faintest(thinner, 1.5 * strength))
+        fainter = max(
+            strengths[at] * (thinner / widths[at]) ** rng.uniform(0.3, 1.2), _faintest(thinner, 1.5 * strength)
+        )
         turn, reach = rng.choice([-1, 1]) * rng.uniform(0.45, 1.5), rng.uniform(20, 110) + 2 * width
         _tree(rng, darkness, lines, path[at], headings[at] + turn, reach, thinner, fainter, jagged, depth + 1)
 
@@ -123,7 +133,9 @@ def _faintest(width: float, contrast: float) -> float:
     return max(_VISIBLE / min(width, 4) ** 0.5, 0.15 * contrast)
 
 
-def _stroke(rng: np.random.Generator, darkness: np.ndarray, path: np.ndarray, widths: np.ndarray, strengths: np.ndarray) -> None:
+def _stroke(
+    rng: np.random.Generator, darkness: np.ndarray, path: np.ndarray, widths: np.ndarray, strengths: np.ndarray
+) -> None:
     """Darken along a path of (x, y), with a flat, a round or a bell-shaped profile."""
     distance, nearest = _nearest(path, widths, len(darkness))
     near = np.flatnonzero(nearest >= 0)
@@ -146,7 +158,12 @@ def _nearest(path: np.ndarray, widths: np.ndarray, side: int) -> tuple[np.ndarra
     """For each pixel near a path, its distance to it and the nearest step; -1 for the others."""
     distance, nearest = np.full((side, side), np.inf), np.full((side, side), -1)
     for step in range(len(path) - 1):
-        x, y, dx, dy = path[step, 0], path[step, 1], path[step + 1, 0] - path[step, 0], path[step + 1, 1] - path[step, 1]
+        x, y, dx, dy = (
+            path[step, 0],
+            path[step, 1],
+            path[step + 1, 0] - path[step, 0],
+            path[step + 1, 1] - path[step, 1],
+        )
         reach = 1.2 * widths[step] + 3
         for row in range(max(0, int(y - reach)), min(side, int(y + reach) + 1)):
             for col in range(max(0, int(x - reach)), min(side, int(x + reach) + 1)):
@@ -164,9 +181,15 @@ def _texture(rng: np.random.Generator, side: int, is_rough: bool) -> np.ndarray:
     falloff = rng.uniform(0.3, 1.6) if is_rough else rng.uniform(-0.3, 1.2)
     scales = np.array([0.4, 0.8, 1.6, 3.2])
     shares = scales**-falloff * rng.uniform(0.3, 1, 4)
-    grain = sum(share * _noise(rng, side, scale) for share, scale in zip(shares / np.linalg.norm(shares), scales, strict=True))
+    grain = sum(
+        share * _noise(rng, side, scale) for share, scale in zip(shares / np.linalg.norm(shares), scales, strict=True)
+    )
     if is_rough and rng.random() < 0.6:  # grit, light or dark
-        grain = grain + rng.uniform(-0.2, 0.3) * np.maximum(np.sign(rng.random() - 0.3) * _noise(rng, side, rng.uniform(0.6, 1.4)), 0) ** 3
+        grain = (
+            grain
+            + rng.uniform(-0.2, 0.3)
+            * np.maximum(np.sign(rng.random() - 0.3) * _noise(rng, side, rng.uniform(0.6, 1.4)), 0) ** 3
+        )
     if is_rough and rng.random() < 0.4:  # stones lit from one side
         stones = _noise(rng, side, rng.uniform(0.7, 1.5))
         grain = 0.7 * grain + 0.8 * (stones - np.roll(stones, rng.integers(-1, 2, 2), (0, 1)))
@@ -182,19 +205,47 @@ def _clutter(rng: np.random.Generator, side: int, contrast: float, is_rough: boo
         layer, radius = np.zeros((side, side), np.float32), _between(rng, 1, 22)
         for _ in range(1 + rng.poisson(min(8, 14 / radius) * rng.random())):
             axes = np.maximum(radius * rng.uniform(0.6, 1.4, 2), 1).astype(int).tolist()
-            cv2.ellipse(layer, rng.integers(side, size=2).tolist(), axes, rng.uniform(0, 180), 0, 360, (rng.uniform(0.5, 1),), -1)
+            cv2.ellipse(
+                layer,
+                rng.integers(side, size=2).tolist(),
+                axes,
+                rng.uniform(0, 180),
+                0,
+                360,
+                (rng.uniform(0.5, 1),),
+                -1,
+            )
         scene += contrast * rng.uniform(-1.2, 1.6) * cv2.GaussianBlur(layer, (0, 0), _between(rng, 0.4, 1 + radius / 3))
     if not is_rough and rng.random() < 0.45:  # crowded blotches, whose gaps are no lines
-        blotches = _noise(rng, side, _between(rng, 1.2, 6)) + rng.uniform(0, 1) * _noise(rng, side, 25) - rng.uniform(-0.3, 1.5)
+        blotches = (
+            _noise(rng, side, _between(rng, 1.2, 6))
+            + rng.uniform(0, 1) * _noise(rng, side, 25)
+            - rng.uniform(-0.3, 1.5)
+        )
         way = _between(rng, 0.3, 2.5) if rng.random() < 0.8 else -_between(rng, 0.2, 0.8)
         scene += way * contrast * np.clip(blotches * _between(rng, 0.5, 2), 0, 1)
     if rng.random() < 0.3:  # a shadow, a stain or a painted mark
-        outline = _noise(rng, side, rng.uniform(24, 60)) + rng.uniform(0, 0.15) * _noise(rng, side, 3) > rng.normal(0, 0.6)
-        scene += contrast * rng.uniform(-2, 2) * cv2.GaussianBlur(outline.astype(np.float32), (0, 0), _between(rng, 0.4, 5))
+        outline = _noise(rng, side, rng.uniform(24, 60)) + rng.uniform(0, 0.15) * _noise(rng, side, 3) > rng.normal(
+            0, 0.6
+        )
+        scene += (
+            contrast * rng.uniform(-2, 2) * cv2.GaussianBlur(outline.astype(np.float32), (0, 0), _between(rng, 0.4, 5))
+        )
     if rng.random() < 0.12:
         light, start = np.zeros((side, side), np.float32), rng.uniform(0, side, 2)
         width, unused = _between(rng, 1.5, 12), np.zeros((side, side), np.uint8)
-        _tree(rng, light, unused, start, rng.uniform(0, 2 * np.pi), side, width, contrast * rng.uniform(0.2, 1), is_rough, 1)
+        _tree(
+            rng,
+            light,
+            unused,
+            start,
+            rng.uniform(0, 2 * np.pi),
+            side,
+            width,
+            contrast * rng.uniform(0.2, 1),
+            is_rough,
+            1,
+        )
         scene += light
     return scene.astype(np.float32)
 
@@ -207,7 +258,9 @@ def _photographed(rng: np.random.Generator, scene: np.ndarray, lines: np.ndarray
         centre = side / 2 + (radius - side * rng.uniform(-0.2, 0.35)) * np.array([np.cos(angle), np.sin(angle)])
         depth = radius - np.hypot(*(np.indices(scene.shape) - centre[:, None, None]))
         shown = np.clip(depth / _between(rng, 1, 5), 0, 1).astype(np.float32)
-        scene = shown * (scene + contrast * _between(rng, 2, 12)) + (1 - shown) * rng.uniform(0, 1) * _noise(rng, side, 0.7)
+        scene = shown * (scene + contrast * _between(rng, 2, 12)) + (1 - shown) * rng.uniform(0, 1) * _noise(
+            rng, side, 0.7
+        )
         lines = lines * (depth > 2)
     low, span = scene.min(), max(float(np.ptp(scene)), 1e-6)
     gain = min(255 / span, _between(rng, 0.9, 25)) if rng.random() < 0.9 else 255 / span

@@ -30,15 +30,17 @@ class Dense:
 
     reads: str = "images"
     prior: str = "distance"
-    tile: int | None = 128
+    tile: int = 128
     finish: str = "own"
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} is one of {', '.join(choices)}, not {getattr(self, name)!r}.")
-        if self.tile is not None and (self.tile < 2 * STRIDE or self.tile % STRIDE):
-            raise ValueError(f"tile is None or a multiple of {STRIDE} from {2 * STRIDE}, not {self.tile!r}.")
+        if self.tile and (self.tile < 2 * STRIDE or self.tile % STRIDE):
+            raise ValueError(
+                f"tile is 0, for whole images, or a multiple of {STRIDE} from {2 * STRIDE}, not {self.tile!r}."
+            )
 
     @property
     def input_shapes(self) -> dict[str, tuple[int | None, ...]]:
@@ -70,7 +72,8 @@ class Dense:
         """The inputs. A network for lines knows dark ones in one plane, so a few tiles are tried to find which."""
         if self.reads != "lines":
             return self.inputs(image)
-        best, most = {}, -1.0
+        best: Arrays = {}
+        most = -1.0
         for plane in tones.line_planes(image):
             probes = tones.most_lined(plane, tiles.windows(plane.shape, self.tile), _PROBES)
             for inputs in ({"image": plane[..., None]}, {"image": 1 - plane[..., None]}):
@@ -84,12 +87,15 @@ class Dense:
     def maps_of(self, inputs: Arrays, run: Run, names: Sequence[str]) -> Arrays:
         """The named outputs for a whole image's inputs."""
         height, width = inputs["image"].shape[:2]
-        if self.tile is None:  # stored networks of this kind take only whole strides
+        if not self.tile:  # stored networks of this kind take only whole strides
             padding = [(0, -height % STRIDE), (0, -width % STRIDE), (0, 0)]
             inputs = {name: np.pad(plane, padding) for name, plane in inputs.items()}
-        overlap = 8 if self.reads == "lines" else (self.tile or 0) // 2 if self.reads == "masks" else 16
+        overlap = 8 if self.reads == "lines" else self.tile // 2 if self.reads == "masks" else 16
         maps = tiles.blend(inputs, run, names, self.tile, overlap)
         return {name: one[:height, :width] for name, one in maps.items()}
+
+
+AS_IN_PAPER = Dense("masks", "medial_axis", 0, "axis")  # what a stored network that names no settings has
 
 
 def distance_map(mask: np.ndarray) -> np.ndarray:

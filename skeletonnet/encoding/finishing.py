@@ -3,9 +3,8 @@
 import cv2
 import numpy as np
 
-from skeletonnet.graph import Graph
-from skeletonnet.raster import cleaning
-from skeletonnet.raster.drawing import draw
+from skeletonnet.raster.drawing import thin_onto
+from skeletonnet.raster.holes import fill_holes
 from skeletonnet.raster.thinning import thin
 
 _WEAK = 0.6  # of the threshold: a line goes on through scores this low (hysteresis, Canny 1986)
@@ -16,13 +15,14 @@ def own_lines(score: np.ndarray, threshold: float, reads: str) -> np.ndarray:
     """The thin boolean lines along the ridges of a map."""
     sure = score >= threshold
     band = _pieces(score >= _WEAK * threshold, sure, 1) if reads != "masks" else sure
-    lines = thin(cleaning.fill_holes(band.view(np.uint8), 4 if reads != "masks" else 0))
+    lines = thin(fill_holes(band, 4)[0])
     return _pieces(lines, lines & sure, _SHORTEST[reads])
 
 
 def connected_lines(score: np.ndarray, threshold: float, mask: np.ndarray) -> np.ndarray:
     """The map's lines inside a mask, joined up so that they have its components and holes."""
-    raise NotImplementedError
+    lines = thin(fill_holes(score >= threshold, 4)[0]) & mask
+    return thin_onto(mask, _pieces(lines, lines, 3))
 
 
 def _pieces(image: np.ndarray, marks: np.ndarray, least: int) -> np.ndarray:
@@ -30,4 +30,4 @@ def _pieces(image: np.ndarray, marks: np.ndarray, least: int) -> np.ndarray:
     count, pieces = cv2.connectedComponents(np.ascontiguousarray(image).view(np.uint8))
     kept = np.bincount(pieces[marks], minlength=count) >= least
     kept[0] = False
-    return kept[pieces]
+    return kept.take(np.asarray(pieces, np.int32))

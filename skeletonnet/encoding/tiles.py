@@ -15,11 +15,11 @@ Window = tuple[slice, slice]
 _PIXELS_AT_ONCE = 2**16
 
 
-def windows(shape: Sequence[int], tile: int | None, overlap: int = 0) -> list[Window]:
-    """Evenly spaced tiles that cover an image. Along a shorter side, or with no `tile`, they span all of it."""
+def windows(shape: Sequence[int], tile: int, overlap: int = 0) -> list[Window]:
+    """Evenly spaced tiles that cover an image. Along a shorter side, or with a `tile` of 0, they span all of it."""
 
     def along(side: int) -> list[slice]:
-        if tile is None or side <= tile:
+        if not tile or side <= tile:
             return [slice(0, side)]
         count = -(-(side - overlap) // (tile - overlap))
         return [slice(start, start + tile) for start in np.linspace(0, side - tile, count).round().astype(int).tolist()]
@@ -42,7 +42,7 @@ def outputs(inputs: Arrays, chosen: Sequence[Window], run: Run) -> Iterator[tupl
             yield window, {name: result[index, ..., 0] for name, result in results.items()}
 
 
-def blend(inputs: Arrays, run: Run, names: Sequence[str], tile: int | None, overlap: int) -> Arrays:
+def blend(inputs: Arrays, run: Run, names: Sequence[str], tile: int, overlap: int) -> Arrays:
     """Whole maps of the named outputs. Each tile fades out towards its edges, so there are no seams."""
     shape = inputs["image"].shape[:2]
     maps = {name: np.zeros(shape, np.float32) for name in names}

@@ -53,7 +53,7 @@ def with_dark_lines(image: np.ndarray, lines: np.ndarray) -> np.ndarray:
 
 
 def _darkness(plane: np.ndarray, lines: np.ndarray) -> float:
-    """From -1 to 1: how regularly the lines are darker than what is beside them, at the scale where that is clearest."""
+    """From -1 to 1: how regularly the lines are darker than what is beside them, at the clearest scale."""
     if not lines.any():
         return 0.0
     blurs = [cv2.blur(plane, (side, side))[lines] for side in (1, 5, 13, 41)]

@@ -3,37 +3,58 @@
 from __future__ import annotations
 
 from functools import partial
+from os import PathLike
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from skeletonnet.axis.proposal import Proposal
-from skeletonnet.axis.scores import Scores, score_by_geometry
-from skeletonnet.encoding.forms import ENCODINGS
+from skeletonnet.axis.scores import score_by_geometry
+from skeletonnet.graph import Graph
 from skeletonnet.inference.network import Model, resolve
+from skeletonnet.inference.own_lines import OwnLines
+from skeletonnet.io.images import read_shape
+from skeletonnet.io.picture import Calibration
 from skeletonnet.masks import as_labels, as_mask
 from skeletonnet.raster import cleaning
+from skeletonnet.skeleton.inside import keep_inside
 from skeletonnet.skeleton.junctions import merge_junctions
 from skeletonnet.skeleton.skeleton import Skeleton
 from skeletonnet.skeleton.smoothing import smooth
 from skeletonnet.skeleton.tracing import trace
 from skeletonnet.skeleton.transform import Transform
+from skeletonnet.skeleton.widths import measure_widths
+
+Mask = ArrayLike | str | PathLike[str]
 
 
 def skeletonize(
-    mask: ArrayLike,
+    mask: Mask,
     *,
     model: Model = "pixel",
     labels: bool = False,
     detail: float = 0.5,
     close_gaps: bool = False,
-    fill_holes: float = 0,
+    fill_holes: float | None = None,
     open_border: bool = False,
+    level: float | None = None,
+    foreground: Literal["light", "dark"] | None = None,
+    spacing: ArrayLike | None = None,
 ) -> np.ndarray:
-    """The centre line of a mask, as a boolean array of the same shape.
+    """The centre line of a mask, as pixels.
 
-    It lies inside the mask, has its components (8-connected) and holes, is one pixel wide but for crossings that
-    need more, and is the same on every run. The options are those of `extract`.
+    It lies inside the mask, has its components (8-connected) and its holes but for pinholes, is one pixel wide but
+    for crossings that need more, and is the same on every run.
+
+    Parameters
+    ----------
+    mask, model, labels, detail, close_gaps, fill_holes, open_border, level, foreground, spacing
+        As for `extract`.
+
+    Returns
+    -------
+    (H, W) bool ndarray
 
     Examples
     --------
@@ -42,26 +63,29 @@ def skeletonize(
     >>> skeletonize(mask).astype(int)[2]
     array([0, 0, 1, 1, 1, 1, 1, 0, 0])
     """
-    proposal, scores, threshold = _score(mask, model, labels, detail, close_gaps, fill_holes, open_border)
-    return proposal.draw(proposal.select(scores, threshold, detail)) != 0
+    shape, transform = _shape(mask, labels, close_gaps, level, foreground, spacing, None)
+    return _find(shape, transform, model, detail, fill_holes, open_border).image() != 0
 
 
 def extract(
-    mask: ArrayLike,
+    mask: Mask,
     *,
     model: Model = "pixel",
     labels: bool = False,
     detail: float = 0.5,
     close_gaps: bool = False,
-    fill_holes: float = 0,
+    fill_holes: float | None = None,
     open_border: bool = False,
-    spacing: ArrayLike | Transform = 1.0,
+    level: float | None = None,
+    foreground: Literal["light", "dark"] | None = None,
+    spacing: ArrayLike | Transform | None = None,
+    unit: str | None = None,
 ) -> Skeleton:
     """The skeleton of a mask, to measure, edit and export.
 
     Parameters
     ----------
-    mask : (H, W) array_like
+    mask : (H, W) array_like, or the path of an image file
         Booleans, greys or probabilities (see `skeletonnet.masks.as_mask`); with `labels`, ids on a background of 0.
     model : SkeletonNetV2, str, path or None
         A model, a preset's name, a ``.keras`` or ``.onnx`` file, a run folder, or None for geometry alone.
@@ -70,43 +94,97 @@ def extract(
     detail : float
         From 0, the main limbs only, to 1, a branch for every bump.
     close_gaps : bool
-        Apply a plain 3×3 closing first, which may join objects and fill pinholes.
-    fill_holes : float
-        Fill holes of up to this many pixels first.
+        Apply a plain 3×3 closing first, which may join objects and fill holes.
+    fill_holes : float, optional
+        Fill every hole of up to this many pixels first; 0 keeps them all. By default, pinholes are filled.
     open_border : bool
         Shapes that touch the frame continue past it, so their lines run straight out of the image.
-    spacing : float or (float, float)
-        The size of a pixel, as (row, column): the unit of lengths and widths.
+    level : float, optional
+        The foreground is what lies above this value.
+    foreground : {"light", "dark"}, optional
+        Which pixels are the shape. By default the light ones, or in a picture file, those off its background.
+    spacing : float, (float, float) or Transform, optional
+        The size of a pixel, as (row, column). By default, that which an ImageJ or OME TIFF states, or else 1.
+    unit : str, optional
+        That of `spacing`, and so of lengths and widths.
+
+    Returns
+    -------
+    Skeleton
+
+    References
+    ----------
+    Ogniewicz and Kübler, "Hierarchic Voronoi skeletons", Pattern Recognition 28, 1995.
 
     Examples
     --------
     >>> rows, cols = np.mgrid[:64, :64] - 32
-    >>> ring = extract(abs(np.hypot(rows, cols) - 20) <= 5, spacing=0.1)
+    >>> ring = extract(abs(np.hypot(rows, cols) - 20) <= 5, spacing=0.1, unit="mm")
     >>> [(branch.kind, round(branch.length, 1)) for branch in ring.branches]
-    [('loop', 12.5)]
+    [('loop', 12.6)]
     """
-    transform = spacing if isinstance(spacing, Transform) else Transform.from_spacing(spacing)
-    proposal, scores, threshold = _score(mask, model, labels, detail, close_gaps, fill_holes, open_border)
-    graph = proposal.select(scores, threshold, detail)
-    paths = merge_junctions(smooth(trace(graph)), transform.metric)
-    image, score = partial(proposal.draw, graph), partial(proposal.score_map, scores)
-    return Skeleton(paths, proposal.ids.shape, transform, mask=proposal.ids, image=image, score=score)
+    shape, transform = _shape(mask, labels, close_gaps, level, foreground, spacing, unit)
+    found, metric = _find(shape, transform, model, detail, fill_holes, open_border), transform.metric
+    ids = np.ascontiguousarray(found.ids)
+    paths = merge_junctions(smooth(trace(found.graph), metric), metric)
+    paths = measure_widths(keep_inside(paths, ids) if found.lies_inside else paths, metric, ids)
+    return Skeleton(
+        paths, ids.shape, transform, mask=ids, image=found.image, score=found.score, filled_holes=found.filled
+    )
 
 
-def _score(
-    mask: ArrayLike, model: Model, labels: bool, detail: float, close_gaps: bool, fill_holes: float, open_border: bool
-) -> tuple[Proposal, Scores, float]:
+def as_transform(spacing: ArrayLike | Transform | None, unit: str | None, stated: Calibration | None) -> Transform:
+    """What the caller gave, or else what the file states."""
+    if isinstance(spacing, Transform):
+        return spacing
+    if spacing is None and unit is not None and (stated is None or stated.unit != unit):
+        raise ValueError(f"A unit names that of the spacing, so give a pixel's size in {unit} too.")
+    if spacing is None and stated is not None:
+        spacing, unit = stated
+    return Transform.from_spacing(1 if spacing is None else spacing, unit=unit)
+
+
+class OnAxis:
+    """The best part of the exact axis. `OwnLines` has the same members."""
+
+    lies_inside = True
+
+    def __init__(self, proposal: Proposal, model: Model, detail: float) -> None:
+        network = resolve(model)
+        scores = network.encoding.score(proposal, network.run) if network else score_by_geometry(proposal.axis)
+        self.ids, self.filled = proposal.ids, proposal.filled
+        self.graph: Graph = proposal.select(scores, network.threshold if network else 0.5, detail)
+        self.image, self.score = partial(proposal.draw, self.graph), partial(proposal.score_map, scores)
+
+
+def _shape(
+    mask: Mask,
+    labels: bool,
+    close_gaps: bool,
+    level: float | None,
+    foreground: str | None,
+    spacing: ArrayLike | Transform | None,
+    unit: str | None,
+) -> tuple[np.ndarray, Transform]:
+    if foreground not in (None, "light", "dark"):
+        raise ValueError(f"foreground is 'light' or 'dark', not {foreground!r}.")
+    if labels and (level is not None or foreground):
+        raise ValueError("level and foreground do not apply with labels, where 0 is the background.")
+    dark, stated = foreground == "dark" if foreground else None, None
+    if isinstance(mask, str | PathLike):
+        shape, _, stated, _ = read_shape(mask, labels=labels, dark=dark, level=level)
+    else:
+        shape = (as_labels(mask) if labels else as_mask(mask, level=level, dark=bool(dark))).copy()
+    return cleaning.close_gaps(shape) if close_gaps else shape, as_transform(spacing, unit, stated)
+
+
+def _find(
+    shape: np.ndarray, transform: Transform, model: Model, detail: float, fill_holes: float | None, open_border: bool
+) -> OnAxis | OwnLines:
     if not 0 <= detail <= 1:
         raise ValueError(f"detail runs from 0 to 1, not {detail!r}.")
-    if fill_holes is True or not fill_holes >= 0:
-        raise ValueError(f"fill_holes is the area of the largest hole to fill, in pixels, not {fill_holes!r}.")
-    shape, network = (as_labels(mask) if labels else as_mask(mask)).copy(), resolve(model)
-    if close_gaps:
-        shape = cleaning.close_gaps(shape)
-    if fill_holes:
-        shape = cleaning.fill_holes(shape, fill_holes)
-    proposal = Proposal(shape, open_border=open_border)
-    axis = proposal.axis
-    if network is None:
-        return proposal, score_by_geometry(axis), 0.5
-    return proposal, ENCODINGS[network.form].score(proposal, network.run), network.threshold
+    network = resolve(model)
+    if network and network.encoding.finish != "axis":
+        return OwnLines(shape, network, detail, fill_holes, open_border, transform.spacing)
+    proposal = Proposal(shape, fill_holes=fill_holes, open_border=open_border, spacing=transform.spacing)
+    return OnAxis(proposal, network, detail)

@@ -1,44 +1,25 @@
 """Image files to arrays, with the size checked before a pixel is decoded."""
 
-from contextlib import suppress
+import threading
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import BmpImagePlugin, GifImagePlugin, Image, JpegImagePlugin, PngImagePlugin, PpmImagePlugin, WebPImagePlugin
+from PIL import Image, UnidentifiedImageError
 
 from skeletonnet.masks import check_size
 
 from .errors import decoding
 from .npy import map_npy
+from .picture import ORIENTATION_TAG, Picture, stack_error, upright
 
-# Image.open would apply Pillow's size limit, which is below ours and can be raised only for the whole process.
-_PILLOW_FORMATS = (
-    PngImagePlugin.PngImageFile,
-    JpegImagePlugin.JpegImageFile,
-    BmpImagePlugin.BmpImageFile,
-    GifImagePlugin.GifImageFile,
-    PpmImagePlugin.PpmImageFile,
-    WebPImagePlugin.WebPImageFile,
-)
+IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".pbm", ".pgm", ".ppm", ".npy")
+
+_TYPES = "PNG, TIFF, JPEG, BMP, GIF, WebP, PNM and .npy"
+_PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP")
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_ORIENTATION_TAG = 274
-_TURNS = {2: (0, True), 3: (2, False), 4: (2, True), 5: (3, True), 6: (3, False), 7: (1, True), 8: (1, False)}
 _STRIP_ROWS = 512
-
-
-class Picture(NamedTuple):
-    """A decoded file: `pixels` is (H, W) grey or palette indices, or (H, W, 2 to 4) grey-alpha, RGB or RGBA."""
-
-    pixels: np.ndarray
-    format: str
-    palette: np.ndarray | None = None  # (N, 4) RGBA
-    zero_is_white: bool = False
-    may_be_stack: bool = False  # a (3, H, W) array saved as TIFF is marked as colour, whatever it was
-
-    def colours(self) -> np.ndarray:
-        """The pixels, with any palette looked up."""
-        return self.pixels if self.palette is None else self.palette[self.pixels]
+_opening = threading.Lock()
 
 
 def decode(path: Path) -> Picture:
@@ -48,16 +29,28 @@ def decode(path: Path) -> Picture:
         if start == np.lib.format.MAGIC_PREFIX:
             return _from_npy(path)
         if start.startswith(_TIFF_STARTS):
-            return _from_tiff(path)
-        for opener in _PILLOW_FORMATS:
-            file.seek(0)
-            image = None
-            with decoding(str(opener.format)), suppress(SyntaxError):  # Pillow's word for "another format"
-                if opener.format != "WEBP" or start.startswith(b"RIFF"):  # this one reads before it looks
-                    image = opener(file)
-            if image is not None:
-                return _from_deep_png(image, path) if _is_deep_colour_png(image) else from_pillow(image)
-    raise ValueError("This is not a PNG, TIFF, JPEG, BMP, GIF, WebP, PNM or .npy image, or it is damaged.")
+            from .tiff import decode_tiff  # slow to import, and most masks are PNG
+
+            return decode_tiff(path)
+        if image := _open(file):
+            return _from_deep_png(image, path) if _is_deep_colour_png(image) else from_pillow(image)
+    if not start or path.suffix.lower() in IMAGE_SUFFIXES:
+        raise ValueError(
+            f"This file is damaged, or is not what its name says. The images that can be read are {_TYPES}."
+        )
+    raise ValueError(f"This type of file cannot be read. The images that can are {_TYPES}.")
+
+
+def _open(file: BinaryIO) -> Image.Image | None:
+    """Only the header is read. Pillow's size limit is below ours, and can be lifted only for the whole process."""
+    with _opening, decoding("image"):
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            return Image.open(file, formats=_PILLOW_FORMATS)
+        except UnidentifiedImageError:
+            return None
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
 
 
 def from_pillow(image: Image.Image) -> Picture:
@@ -69,10 +62,22 @@ def from_pillow(image: Image.Image) -> Picture:
     if animated:
         raise stack_error("several frames")
     with decoding(kind):
-        orientation = image.getexif().get(_ORIENTATION_TAG)
+        step = _step(image)
+        image.load()  # for a TIFF this also turns it upright, and drops the tag
+        orientation = image.getexif().get(ORIENTATION_TAG)
         palette = _palette(image) if image.mode == "P" else None
         pixels = _pixels(image)
-    return Picture(_upright(pixels, orientation), kind, palette)
+    return Picture(upright(pixels, orientation), kind, palette, step=step)
+
+
+def _step(image: Any) -> float:
+    """By how much Pillow multiplies the stored values, to stretch a shallow PNG or a PGM over its full range."""
+    for tile in getattr(image, "tile", ()):
+        if image.format == "PPM" and tile.codec_name.startswith("ppm") and image.mode in ("L", "I"):
+            return (255 if image.mode == "L" else 65535) / tile.args[-1]
+        if image.format == "PNG" and image.mode == "L":
+            return {"L;2": 85, "L;4": 17}.get(tile.args, 1)
+    return 1
 
 
 def _is_deep_colour_png(image: Any) -> bool:
@@ -85,9 +90,7 @@ def _from_deep_png(image: Image.Image, path: Path) -> Picture:
 
     check_size((image.height, image.width))
     with decoding("PNG"):
-        return Picture(
-            _upright(imagecodecs.png_decode(path.read_bytes()), image.getexif().get(_ORIENTATION_TAG)), "PNG"
-        )
+        return Picture(upright(imagecodecs.png_decode(path.read_bytes()), image.getexif().get(ORIENTATION_TAG)), "PNG")
 
 
 def _pixels(image: Image.Image) -> np.ndarray:
@@ -128,57 +131,3 @@ def _from_npy(path: Path) -> Picture:
         raise ValueError(f"An image has rows and columns, but this array has shape {array.shape}.")
     check_size(array.shape)
     return Picture(np.array(array, dtype=array.dtype.newbyteorder("=")), "NPY")
-
-
-def _from_tiff(path: Path) -> Picture:
-    import tifffile  # slow to import, and most masks are PNG
-
-    with decoding("TIFF"):
-        tiff = tifffile.TiffFile(path)
-    with tiff:
-        with decoding("TIFF"):
-            series, page = tiff.series[0], tiff.series[0].keyframe
-            shape = (int(page.imagelength), int(page.imagewidth))
-            slices = sum(other.size // page.size for other in tiff.series if other.keyframe.shape == page.shape)
-            slices, samples = int(slices * page.imagedepth), int(page.samplesperpixel)
-            tile = (int(page.tilelength * page.tiledepth), int(page.tilewidth))
-        if slices > 1 or samples > 4:
-            raise stack_error(f"{slices * samples} slices or channels")
-        check_size(shape)
-        check_size(tile)
-        with decoding("TIFF"):
-            if series.dtype.kind not in "biuf":
-                raise ValueError(f"its pixels are {series.dtype}")
-            if not all(page.databytecounts) or len(page.databytecounts) < np.prod(page.chunked):
-                raise ValueError("parts of the image are missing")  # tifffile would fill them with zeros
-            pixels = page.asarray(squeeze=False, maxworkers=1)[:, 0]
-            pixels = np.moveaxis(pixels, 0, -1).reshape(*shape, samples)
-            pixels = pixels[..., 0] if samples == 1 else pixels
-            colour_model, palette = tifffile.PHOTOMETRIC(page.photometric).name, None
-            if colour_model == "PALETTE":
-                colours = np.asarray(page.colormap).T
-                colours = colours >> 8 if colours.max() > 255 else colours
-                palette = np.pad(colours, ((0, 0), (0, 1)), constant_values=255).astype(np.uint8)
-                pixels = pixels.astype(np.uint8) if pixels.dtype == bool else pixels
-                if pixels.dtype.kind != "u" or samples > 1 or pixels.max() >= len(palette):
-                    raise ValueError("its palette does not match its pixels")
-            elif colour_model == "SEPARATED":
-                paper = 1 - pixels.astype(np.float32) / np.iinfo(pixels.dtype).max
-                pixels = (255 * paper[..., :3] * paper[..., 3:]).astype(np.uint8)
-            pixels = _upright(pixels, page.tags.valueof(_ORIENTATION_TAG))
-            planes = tiff.is_shaped and page.planarconfig == tifffile.PLANARCONFIG.SEPARATE and samples > 1
-    return Picture(pixels, "TIFF", palette, zero_is_white=colour_model == "MINISWHITE", may_be_stack=planes)
-
-
-def _upright(pixels: np.ndarray, orientation: int | None) -> np.ndarray:
-    turns, mirrored = _TURNS.get(orientation or 1, (0, False))
-    pixels = np.rot90(pixels, turns)
-    return np.ascontiguousarray(pixels[:, ::-1] if mirrored else pixels)
-
-
-def stack_error(contents: str) -> ValueError:
-    """The refusal of a file that holds more than one image."""
-    return ValueError(
-        f"This is a 3D stack ({contents}), and skeletonnet works on 2D images. Save each slice as a file "
-        "and pass their folder; for the skeleton of a volume, use skimage.morphology.skeletonize."
-    )

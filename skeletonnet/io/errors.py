@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from skeletonnet.errors import UnclearForeground
+
 
 @contextmanager
 def reading(path: str | os.PathLike[str]) -> Iterator[Path]:
@@ -15,7 +17,8 @@ def reading(path: str | os.PathLike[str]) -> Iterator[Path]:
     try:
         yield path
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
+        kind = UnclearForeground if isinstance(error, UnclearForeground) else ValueError
+        raise kind(f"{path}: {error}") from error
 
 
 @contextmanager

@@ -5,6 +5,13 @@ from functools import reduce
 import cv2
 import numpy as np
 
+from skeletonnet.errors import UnclearForeground
+from skeletonnet.masks import has_two_values, is_flat
+
+PHOTO_ADVICE = "Segment it first, or use `skeletonnet.detect` (`--model lines` or `--photo` on the command line)."
+
+_FAINTEST_INK = 1 / 6  # of the range from black to white
+_LINE = 4  # times as long as wide
 _SAMPLED_SIDE = 96
 _DITHER_COLOURS = 16  # a palette may mix this many to show one
 
@@ -22,28 +29,56 @@ def shape_tones(colours: np.ndarray, alpha: np.ndarray | None, dark: bool | None
 
     grey = colours if colours.ndim == 2 else _brightness(colours)
     if dark is None:
-        dark = not _is_unit_range(grey) and is_dark_on_light(grey)
+        dark = _shows_shades(grey) and is_dark_on_light(grey)
     if colours.ndim == 3:
         return _distance_from_background(colours, grey, dark), dark
     return (negative(grey) if dark else grey), dark
 
 
-def is_dark_on_light(grey: np.ndarray) -> bool:
-    """Whether the dark pixels are the shape, judged by how little of the frame's edge they take.
+def at_full_strength(tones: np.ndarray) -> np.ndarray:
+    """Ink and paint need not be black or white: the strongest tone is all of it, unless it can hardly be seen."""
+    high = float(tones.max())
+    full = 1 if high <= 1 else 255 if high <= 255 else 65535
+    if high < _FAINTEST_INK * full or has_two_values(tones) or (tones.min() == 0 and is_flat(tones)):
+        return tones
+    return tones / np.float32(high)
 
-    A light shape can take most of the edge too, but the dark that it leaves then hugs the edge.
-    Where neither reading is clear, the light pixels are the shape.
+
+def is_dark_on_light(grey: np.ndarray) -> bool:
+    """Whether the dark pixels are the shape. They are if they keep off the frame's edge, or cross it only as lines.
+
+    They are the background if they are most of the image, or gather at its edge.
+
+    Raises
+    ------
+    UnclearForeground
+        If neither holds, as for a white solid with pores, which is also black blobs on white.
     """
     if min(grey.shape) < 3 or grey.min() == grey.max():
         return False
     dark = grey <= _middle(grey)
-    of_edge = np.mean([side.mean() for side in _sides(dark)])
-    of_image = np.count_nonzero(dark) / dark.size
-    light_corners = not dark[[0, 0, -1, -1], [0, -1, 0, -1]].any()
-    framed = of_edge < 1 / 5 and light_corners
-    spread_out = of_edge < 1 / 8 and of_edge < 2 * of_image  # lines cross the edge as often as anywhere else
-    central = of_edge < 1 / 3 and of_edge < 0.8 * of_image
-    return bool(framed or spread_out or central)
+    of_edge, of_image = np.mean([side.mean() for side in _sides(dark)]), np.count_nonzero(dark) / dark.size
+    if of_edge < of_image / 8:
+        return True
+    if of_image >= 1 / 2 or of_edge >= 2 / 3 or of_edge > max(1 / 4, 3 * of_image):
+        return False
+    if _crosses_as_lines(dark):
+        return True
+    raise UnclearForeground(
+        "The shape may be the light pixels or the dark ones. Say which: `--foreground light` or `dark` on the "
+        "command line, `foreground=` in `extract`, or `dark=` in `read_mask`."
+    )
+
+
+def _crosses_as_lines(dark: np.ndarray) -> bool:
+    """Whether nearly all of what touches the frame's edge is far longer than it is wide."""
+    count, pieces, stats, _ = cv2.connectedComponentsWithStats(dark.view(np.uint8))
+    widths = np.zeros(count, np.float32)
+    depths = cv2.distanceTransform(dark.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
+    np.maximum.at(widths, pieces[dark], 2 * depths[dark])
+    touching = np.setdiff1d(edge(pieces), 0)
+    areas = stats[touching, cv2.CC_STAT_AREA]
+    return bool(areas[areas > _LINE * widths[touching] ** 2].sum() >= 0.9 * areas.sum())
 
 
 def split_alpha(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
@@ -58,9 +93,9 @@ def split_alpha(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         return colours, None
     alpha = np.ascontiguousarray(pixels[..., -1])
     varies_down_to_clear = alpha.min() == 0 < alpha.max()
-    if varies_down_to_clear or (alpha.min() != alpha.max() and _is_flat(colours)):
+    if varies_down_to_clear or (alpha.min() != alpha.max() and _is_blank(colours)):
         return colours, alpha
-    return (np.zeros_like(alpha) if alpha.max() == 0 and _is_flat(colours) else colours), None
+    return (np.zeros_like(alpha) if alpha.max() == 0 and _is_blank(colours) else colours), None
 
 
 def is_textured(colours: np.ndarray, mask: np.ndarray) -> bool:
@@ -127,12 +162,17 @@ def _brightness(colours: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(colours if known else colours.astype(np.float32), cv2.COLOR_RGB2GRAY)
 
 
+def _shows_shades(grey: np.ndarray) -> bool:
+    """Whether it is a picture, with something near white. In truths, probabilities and classes, high is the shape."""
+    return grey.dtype == bool or (not _is_unit_range(grey) and bool(grey.max() >= 64))
+
+
 def _is_unit_range(grey: np.ndarray) -> bool:
     """Values up to 1 are truths, probabilities or logits rather than shades; a 1-bit picture has shades."""
     return grey.dtype != bool and bool(grey.max() <= 1 or grey.min() < 0)
 
 
-def _is_flat(colours: np.ndarray) -> bool:
+def _is_blank(colours: np.ndarray) -> bool:
     return all(plane.min() == plane.max() for plane in _planes(colours))
 
 

@@ -12,4 +12,17 @@ from .soft_skeleton import SoftSkeleton
 from .spatial_attention import SpatialAttention
 from .vector_router import VectorRouter
 
-__all__ = ["ASPP", "CBAM", "DCAB", "SCSE", "ChannelAttention", "CoordConv", "DistanceFeatures", "DistanceMap", "LocalContrast", "SoftSkeleton", "SpatialAttention", "VectorRouter"]
+__all__ = [
+    "ASPP",
+    "CBAM",
+    "DCAB",
+    "SCSE",
+    "ChannelAttention",
+    "CoordConv",
+    "DistanceFeatures",
+    "DistanceMap",
+    "LocalContrast",
+    "SoftSkeleton",
+    "SpatialAttention",
+    "VectorRouter",
+]

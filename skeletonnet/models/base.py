@@ -84,6 +84,13 @@ class SkeletonModel(PlainData, TracedOnce):
         finally:
             keras.config.set_dtype_policy(before)
 
+    def bare_copy(self, **changes: Any) -> Self:
+        """A copy with these weights and this threshold, which saves nothing of how it was compiled or trained."""
+        copy = type(self).from_config(self.get_config() | changes)
+        copy.set_weights(self.get_weights())
+        copy.compiled = False  # the constructor compiles it again; a stored optimizer with no state makes Keras warn
+        return copy
+
     def batch_examples(self, drawn: Iterable[Draw]) -> Iterator[list[Example]]:
         for image, label, rng, *given in drawn:
             if not given:
@@ -97,7 +104,9 @@ class SkeletonModel(PlainData, TracedOnce):
     def batched(self, drawn: Iterable[Draw], batch_size: int, mix: bool = False) -> Iterator[Example]:
         groups = self.batch_examples(drawn)
         examples = (example for group in groups for example in group)
-        return map(self.weighed, batches(mixed(examples) if mix and self.image_shape else examples, self.bucket, batch_size))
+        return map(
+            self.weighed, batches(mixed(examples) if mix and self.image_shape else examples, self.bucket, batch_size)
+        )
 
     def weighed(self, batch: Example) -> Example:
         """Keras takes the mean over a padded row, so scale its shares to make that the mean over its queries."""
@@ -151,7 +160,7 @@ class SkeletonModel(PlainData, TracedOnce):
     def compile(
         self, optimizer: Any = "rmsprop", loss: Any = None, loss_weights: Any = None, *more: Any, **kwargs: Any
     ) -> None:
-        """As in Keras. A list of losses or of their weights follows the outputs' order. One of metrics is the last's."""
+        """As in Keras. A list of losses or weights follows the outputs' order; metrics in one list are the last's."""
         kwargs |= dict(zip(_COMPILE_ARGUMENTS, more, strict=False))
         if len(self.names) > 1:
             loss, loss_weights = (self._by_name(given) for given in (loss, loss_weights))
@@ -163,6 +172,11 @@ class SkeletonModel(PlainData, TracedOnce):
         self.compiled_with = lambda: {"loss": loss, "loss_weights": loss_weights, **kwargs}  # hidden from tracking
         super().compile(optimizer, loss, loss_weights, **kwargs)
 
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        """Keras leaves this to a model that has its own `compile`."""
+        self.compile(**keras.saving.deserialize_keras_object(config))
+        self.optimizer.build(self.trainable_variables)
+
     def compute_loss(
         self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None, training: bool = True
     ) -> Any:
@@ -173,25 +187,36 @@ class SkeletonModel(PlainData, TracedOnce):
         if has_metrics and keras.backend.backend() == "tensorflow" and (counted := self.counted(x)) is not None:
             y, y_pred = keras.tree.map_structure(lambda values: ops.convert_to_tensor(values)[counted], (y, y_pred))
             if sample_weight is not None:  # as if the batch had no padding
-                share = ops.mean(ops.cast(counted, "float32"), axis=1, keepdims=True)
-                sample_weight = (ops.reshape(sample_weight, (ops.shape(counted)[0], -1)) * share + 0 * ops.cast(counted, "float32"))[counted]
+                real = ops.cast(counted, "float32")
+                rows = real * ops.reshape(sample_weight, (ops.shape(real)[0], -1))
+                sample_weight = (rows * ops.mean(real, axis=1, keepdims=True))[counted]
         return super().compute_metrics(x, y, y_pred, sample_weight)
 
     def summary(self, *args: Any, **kwargs: Any) -> None:
-        (self.functional() or super()).summary(*args, **kwargs)
+        keras.Model.summary(self.functional() or self, *args, **kwargs)
 
     def get_layer(self, name: str | None = None, index: int | None = None) -> keras.layers.Layer:
         is_own = name is None or any(layer.name == name for layer in self.layers)
-        return (super() if is_own else self.functional() or super()).get_layer(name, index)
+        return keras.Model.get_layer(self if is_own else self.functional() or self, name, index)
 
     def export(
-        self, filepath: Any, format: str = "tf_saved_model", verbose: Any = None, input_signature: Any = None, **kwargs: Any
+        self,
+        filepath: Any,
+        format: str = "tf_saved_model",
+        verbose: Any = None,
+        input_signature: Any = None,
+        **kwargs: Any,
     ) -> None:
         """As in Keras. The file takes a batch of images if the model's graph can, and else its prepared inputs."""
         if input_signature is None:
             shape = self.image_shape
-            input_signature = [keras.InputSpec("float32", (None, *shape), name="images") if shape else self.input_specs()]
-        specs = keras.tree.map_structure(lambda spec: np.zeros([side or 1 for side in spec.shape], getattr(spec.dtype, "name", spec.dtype)), input_signature)
+            input_signature = [
+                keras.InputSpec("float32", (None, *shape), name="images") if shape else self.input_specs()
+            ]
+        specs = keras.tree.map_structure(
+            lambda spec: np.zeros([side or 1 for side in spec.shape], getattr(spec.dtype, "name", spec.dtype)),
+            input_signature,
+        )
         self(*specs)  # Keras exports only a model that has been called
         super().export(filepath, format, verbose, input_signature, **kwargs)
 

@@ -12,6 +12,7 @@ import tensorflow as tf
 
 from skeletonnet.datasets.arrays import array_pairs, as_sample, without_channel
 from skeletonnet.datasets.pairs import Pair, check_match
+from skeletonnet.errors import WrongType
 from skeletonnet.models.batching import Draw, draws
 
 
@@ -45,7 +46,9 @@ class Source:
         """One pass of a stream, as its own batches."""
         for element in elements(self.data, rng):
             element = _checked(element)
-            yield samples(element if self.is_batched else [None if one is None else [one] for one in element], self.takes)
+            yield samples(
+                element if self.is_batched else [None if one is None else [one] for one in element], self.takes
+            )
 
 
 def as_source(x: Any, y: Any, weights: Any, takes: str) -> Source | tuple[Any, Any, Any]:
@@ -58,7 +61,7 @@ def as_source(x: Any, y: Any, weights: Any, takes: str) -> Source | tuple[Any, A
             raise ValueError("a dataset or a generator gives its own labels and weights")
         return Source(x, None, takes, is_batched=_is_batch(first, x))
     if y is None and not (isinstance(x, Sequence) and len(x) and isinstance(x[0], Pair)):
-        raise TypeError(
+        raise WrongType(
             "expected images with their labels, a list of Pair, or a dataset of (image, label), "
             f"but got {type(x).__name__}"
         )
@@ -69,12 +72,12 @@ def as_source(x: Any, y: Any, weights: Any, takes: str) -> Source | tuple[Any, A
 def parts(data: Any) -> tuple[Any, Any, Any]:
     """Validation data as ``(x, y, weights)``."""
     is_parts = isinstance(data, tuple | list) and len(data) in (2, 3) and not isinstance(data[0], Pair)
-    return (*data, None)[:3] if is_parts else (data, None, None)
+    return (data[0], data[1], data[2] if data[2:] else None) if is_parts else (data, None, None)
 
 
 def samples(batch: Sequence[Any], takes: str) -> list[tuple]:
     """``(image, label)`` or ``(image, label, weight)`` for each image of a batch."""
-    images, labels, weights = (*batch, None)[:3]
+    images, labels, weights = batch[0], batch[1], batch[2] if batch[2:] else None
     found = [as_sample(image, label, takes) for image, label in zip(images, _one_target(labels), strict=True)]
     for sample in found:
         check_match(*sample)

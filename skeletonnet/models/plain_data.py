@@ -122,11 +122,16 @@ class PlainData(keras.Model):
         with ExitStack() as stack:
             validation_batch_size = validation_batch_size or batch_size
             training = feeding.as_source(x, y, sample_weight, self.takes)
-            validation = None if validation_data is None else feeding.as_source(*feeding.parts(validation_data), self.takes)
+            validation = (
+                None if validation_data is None else feeding.as_source(*feeding.parts(validation_data), self.takes)
+            )
             if isinstance(training, feeding.Source):
                 if validation_split and validation is None:
                     training, validation = training.split(validation_split)
-                validation_split, training = 0.0, (self._dataset(stack, training, batch_size, True, shuffle, bool(steps_per_epoch)), None, None)
+                validation_split, training = (
+                    0.0,
+                    (self._dataset(stack, training, batch_size, True, shuffle, bool(steps_per_epoch)), None, None),
+                )
                 batch_size, shuffle = None, False
             if isinstance(validation, feeding.Source):
                 validation = self._dataset(stack, validation, validation_batch_size, repeat=bool(validation_steps))
@@ -172,7 +177,12 @@ class PlainData(keras.Model):
             return super().evaluate(source[0], source[1], batch_size, verbose, source[2], *args, **kwargs)
 
     def predict(
-        self, x: Any, batch_size: int | None = None, verbose: Any = "auto", steps: int | None = None, callbacks: Any = None
+        self,
+        x: Any,
+        batch_size: int | None = None,
+        verbose: Any = "auto",
+        steps: int | None = None,
+        callbacks: Any = None,
     ) -> dict[str, Any]:
         """Each output at the size of the images, however large they are.
 
@@ -247,6 +257,7 @@ class PlainData(keras.Model):
 
         def one_pass() -> Iterator[Example]:
             rng = next(rngs) if training else None
+            found: Iterator[Example]
             if source.is_batched:
                 found = (self._one_batch(group, rng) for group in source.groups(rng if shuffle else None))
             else:

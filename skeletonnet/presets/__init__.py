@@ -3,9 +3,10 @@
 from os import PathLike
 from pathlib import Path
 
-DATA = {"pixel": "masks", "point": "points", "photo": "photos"}  # what each preset learnt from
+# What each preset learnt from.
+DATA = {"pixel": "masks", "pixel-dense": "masks", "point": "points", "lines": "images", "photo": "photos"}
 NAMES = tuple(DATA)
-ONNX_FORMAT = "1"  # of the inputs that an exported model expects
+ONNX_FORMATS = ("1", "2")  # of an exported model; the second names the settings of its inputs
 
 
 def folder(name: str) -> Path:

@@ -29,7 +29,7 @@ def _fill(
     gram: np.ndarray,
     reach: np.ndarray,
 ) -> None:
-    """Row by row. `gram` gives squared lengths, and a ball of radius 1 spans `reach` pixels each way along each axis."""
+    """Row by row. `gram` gives squared lengths, and a ball of radius 1 spans `reach` pixels each way on each axis."""
     last = len(shape) - 1
     low, sides, offset = np.empty(last, np.int64), np.empty(last, np.int64), np.empty(last)
     for ball in range(len(centres)):

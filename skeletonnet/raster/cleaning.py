@@ -5,13 +5,14 @@ from typing import Any
 import cv2
 import numpy as np
 
-from skeletonnet.compiled import compiled
+from skeletonnet.compiled import compiled, inlined
 
 from .padding import pad, unpad
 from .topology import SIMPLE, ring, ring_steps
 
 _SQUARE = np.ones((3, 3), np.uint8)
 _BODY = 9  # pixels across
+_NEAR_BODY = 10  # pixels from the middle of such a square
 _LONGEST_NOTCH = 8  # pixels; a longer slit is a gap between two fingers
 
 
@@ -23,13 +24,13 @@ def close_notches(ids: np.ndarray) -> np.ndarray:
     """
     padded = pad(ids)
     gaps = np.flatnonzero(_gaps(padded, borderValue=(0,)))  # the same wherever the border lies
-    return unpad(_fill_patches(padded, gaps, near_body(padded, _BODY, 6), _LONGEST_NOTCH)) if len(gaps) else ids
-
-
-def near_body(padded: np.ndarray, side: int, distance: int) -> np.ndarray:
-    """The pixels within `distance` of where the shape is more than a stroke: where a square of `side` fits."""
-    core = cv2.erode((padded != 0).view(np.uint8), np.ones((side, side), np.uint8))
-    return cv2.dilate(core, np.ones((2 * distance + side,) * 2, np.uint8))
+    if not len(gaps):
+        return ids
+    inside = (padded != 0).view(np.uint8)
+    bodies = cv2.erode(inside, np.ones((_BODY, _BODY), np.uint8))
+    if not bodies.any():
+        return ids
+    return unpad(_fill_patches(padded, gaps, bodies, cv2.connectedComponents(inside)[1]))
 
 
 def close_gaps(ids: np.ndarray) -> np.ndarray:
@@ -44,30 +45,27 @@ def close_gaps(ids: np.ndarray) -> np.ndarray:
     return unpad(padded)
 
 
-def fill_holes(ids: np.ndarray, largest: float) -> np.ndarray:
-    """Fill each hole of up to `largest` pixels that lies within one label."""
-    padded = pad(ids)
-    _, holes, stats, _ = cv2.connectedComponentsWithStats((padded == 0).view(np.uint8), connectivity=4)
-    small = stats[:, cv2.CC_STAT_AREA] <= largest
-    small[[0, holes[0, 0]]] = False  # the shape itself, and the outside
-    rows, cols = np.nonzero(small[holes])
-    hole = holes[rows, cols]
-    around = np.stack([padded[rows - 1, cols], padded[rows + 1, cols], padded[rows, cols - 1], padded[rows, cols + 1]])
-    label = np.zeros(len(small), padded.dtype)
-    np.maximum.at(label, hole, around.max(axis=0))
-    label[hole[((around != 0) & (around != label[hole])).any(axis=0)]] = 0
-    padded[rows, cols] = label[hole]
-    return unpad(padded)
-
-
 def _gaps(image: np.ndarray, **border: Any) -> np.ndarray:
     """The pixels that a closing adds."""
     inside = (image != 0).view(np.uint8)
     return cv2.morphologyEx(inside, cv2.MORPH_CLOSE, _SQUARE, **border) > inside
 
 
+@inlined
+def _is_near_body(bodies: np.ndarray, objects: np.ndarray, row: int, col: int, owner: int) -> bool:
+    for y in range(max(row - _NEAR_BODY, 0), min(row + _NEAR_BODY + 1, bodies.shape[0])):
+        for x in range(max(col - _NEAR_BODY, 0), min(col + _NEAR_BODY + 1, bodies.shape[1])):
+            if bodies[y, x] and objects[y, x] == owner:
+                return True
+    return False
+
+
 @compiled
-def _fill_patches(padded: np.ndarray, gaps: np.ndarray, allowed: np.ndarray, longest: int) -> np.ndarray:
+def _fill_patches(padded: np.ndarray, gaps: np.ndarray, bodies: np.ndarray, objects: np.ndarray) -> np.ndarray:
+    """A copy with each safe patch of the flat indices `gaps` filled.
+
+    `bodies` is set where a square fits in the shape, and `objects` numbers its components.
+    """
     closed = padded.copy()
     flat, width = closed.reshape(-1), closed.shape[1]
     waiting = np.zeros(flat.size, np.bool_)
@@ -78,7 +76,7 @@ def _fill_patches(padded: np.ndarray, gaps: np.ndarray, allowed: np.ndarray, lon
         if not waiting[seed]:
             continue
         waiting[seed], patch[0], size, visited = False, seed, 1, 0
-        label, shared, left, right, bottom = 0, False, width, 0, 0
+        label, owner, shared, left, right, bottom = 0, 0, False, width, 0, 0
         while visited < size:
             row, col = divmod(patch[visited], width)
             left, right, bottom = min(left, col), max(right, col), max(bottom, row)
@@ -89,14 +87,12 @@ def _fill_patches(padded: np.ndarray, gaps: np.ndarray, allowed: np.ndarray, lon
                     size += 1
                 elif flat[pixel] != 0:
                     shared |= label != 0 and flat[pixel] != label
-                    label = flat[pixel]
+                    label, owner = flat[pixel], max(owner, objects[pixel // width, pixel % width])
             visited += 1
         top = seed // width
-        if (
-            max(right - left, bottom - top) >= longest
-            or shared
-            or not allowed[(bottom + top) // 2, (left + right) // 2]
-        ):
+        if max(right - left, bottom - top) >= _LONGEST_NOTCH or shared:
+            continue
+        if not _is_near_body(bodies, objects, (bottom + top) // 2, (left + right) // 2, owner):
             continue
         filled = 0
         for attempt in range(size * size):

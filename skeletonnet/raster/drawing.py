@@ -1,9 +1,10 @@
 """Draw a graph one pixel wide, inside a shape and with the shape's topology."""
 
+import cv2
 import numpy as np
 
 from skeletonnet.compiled import compiled, inlined
-from skeletonnet.graph import Graph
+from skeletonnet.graph import Graph, spanning_forest
 
 from .lines import edge_pixels, point_pixels
 from .padding import pad, unpad
@@ -26,33 +27,55 @@ def draw(graph: Graph, ids: np.ndarray, *, exact: bool = False) -> np.ndarray:
     nodes = point_pixels(points, padded.shape)
     pixels = np.concatenate([lines, nodes])
     labels = np.concatenate([graph.labels[graph.edges[owners, 0]], graph.labels])
-    held, drawn = np.zeros(padded.size, np.uint8), np.zeros(padded.size, padded.dtype)
-    held[pixels], drawn[pixels] = _LINE, labels
-    left = np.flatnonzero(held.view(bool))
-    inside = exact and (padded.ravel()[pixels] == labels).all()
-    if not (inside and _euler_number(drawn, left, width) == len(nodes) - len(graph.edges)):
-        drawn = padded.ravel()
-        left = np.flatnonzero(drawn != 0)
-    _thin_to_lines(drawn, left, width, held, nodes[graph.degrees() <= 1])
-    return unpad(drawn.reshape(padded.shape))
+    held, shape, left = np.zeros(padded.size, np.uint8), padded.ravel(), None
+    held[pixels] = _LINE
+    if exact:
+        drawn, left = np.zeros_like(shape), np.flatnonzero(held.view(bool))
+        drawn[pixels] = labels
+        outside, euler = shape[pixels] != labels, _euler_shares(drawn, left, width)
+        if outside.any() or euler.sum() != len(nodes) - len(graph.edges):
+            # Only the objects whose lines went wrong are thinned, so that none depends on another.
+            objects = spanning_forest(graph.edges, len(nodes))[1]
+            of_pixels, owner = np.append(objects[graph.edges[owners, 0]], objects), np.zeros(shape.size, np.int32)
+            owner[pixels] = of_pixels
+            expected = np.bincount(objects, 1 - graph.degrees() / 2, len(nodes))
+            wrong = np.bincount(owner[left], euler, len(nodes)) != expected
+            wrong[of_pixels[outside]] = True
+            drawn[pixels[wrong[of_pixels]]] = 0
+            drawn[pixels[~wrong[of_pixels]]] = labels[~wrong[of_pixels]]
+            _copy_objects(shape, drawn, width, nodes[wrong[objects]], graph.labels[wrong[objects]])
+            left = None
+        shape = drawn
+    left = np.flatnonzero(shape != 0) if left is None else left
+    _thin_to_lines(shape, left, width, held, nodes[graph.degrees() <= 1])
+    return unpad(shape.reshape(padded.shape))
+
+
+def thin_onto(mask: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """A boolean mask thinned down to the thin `lines` within it, and to what links them as the mask does."""
+    padded, held = pad(mask), pad(lines) * np.uint8(_LINE)
+    neighbours = cv2.boxFilter(pad(lines), -1, (3, 3), normalize=False)
+    tips = np.flatnonzero((held > 0) & (neighbours <= 2))
+    _thin_to_lines(padded.ravel(), np.flatnonzero(padded), padded.shape[1], held.ravel(), tips)
+    return unpad(padded) != 0
 
 
 def euler_number(ids: np.ndarray) -> int:
     """The components (8-connected) of each label in a 2D image, less their holes."""
     padded = pad(ids)
-    return _euler_number(padded.ravel(), np.flatnonzero(padded != 0), padded.shape[1])
+    return int(_euler_shares(padded.ravel(), np.flatnonzero(padded != 0), padded.shape[1]).sum())
 
 
 @compiled
-def _euler_number(flat: np.ndarray, pixels: np.ndarray, width: int) -> int:
-    """Components minus holes: row by row, each pixel adds one, less the separate pieces that it touches."""
-    total = 0
-    for pixel in pixels:
+def _euler_shares(flat: np.ndarray, pixels: np.ndarray, width: int) -> np.ndarray:
+    """These sum to components minus holes: row by row, each pixel adds one, less the pieces that it touches."""
+    shares = np.zeros(len(pixels), np.int8)
+    for index, pixel in enumerate(pixels):
         label = flat[pixel]
         if flat[pixel - width] != label:
             on_left = flat[pixel - 1] == label or flat[pixel - width - 1] == label
-            total += 1 - on_left - (flat[pixel - width + 1] == label)
-    return total
+            shares[index] = 1 - on_left - (flat[pixel - width + 1] == label)
+    return shares
 
 
 @inlined
@@ -66,6 +89,20 @@ def _nearest_inside(flat: np.ndarray, pixel: int, width: int) -> int:
                 if 0 <= other < flat.size and flat[other] != 0 and down * down + across * across < nearest:
                     best, nearest = other, down * down + across * across
     return best
+
+
+@compiled
+def _copy_objects(source: np.ndarray, target: np.ndarray, width: int, seeds: np.ndarray, labels: np.ndarray) -> None:
+    """Copy from one padded, flattened image to another each object on, or beside, one of the pixels `seeds`."""
+    seen = np.zeros(source.size, np.bool_)
+    for index in range(len(seeds)):
+        stack = [_nearest_inside(source, seeds[index], width)]
+        while stack:
+            pixel = stack.pop()
+            if source[pixel] == labels[index] and not seen[pixel]:
+                seen[pixel], target[pixel] = True, source[pixel]
+                for step in ring_steps(width):
+                    stack.append(pixel + step)
 
 
 @compiled

@@ -9,8 +9,8 @@ _BEYOND = 1e-7  # a ray that meets a corner exactly goes on in the pixel across 
 
 def cast(ids: np.ndarray, origins: np.ndarray, directions: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """For each ray, the multiple of its direction at which it first leaves the pixels of its label, or the image."""
-    rays = (np.ascontiguousarray(part, float) for part in (origins, directions))
-    return np.abs(_cast_all(ids.reshape(-1), np.array(ids.shape), *rays, labels))
+    origins, directions = (np.ascontiguousarray(part, float) for part in (origins, directions))
+    return np.abs(_cast_all(ids.reshape(-1), np.array(ids.shape), origins, directions, labels))
 
 
 @inlined

@@ -16,9 +16,14 @@ def thin(image: np.ndarray, keep_lone: bool = True) -> np.ndarray:
 
 def as_lines(label: np.ndarray) -> np.ndarray:
     """A label's lines, as booleans: the label itself if it is thin, or else, as it is a mask, its thinning."""
-    lines = np.ascontiguousarray(label != 0)
+    lines = label != 0
+    return np.ascontiguousarray(lines if is_thin(lines) else thin(lines))
+
+
+def is_thin(lines: np.ndarray) -> bool:
+    """Whether a boolean image is lines of single pixels, but for a few knots."""
     solid = lines[1:, 1:] & lines[1:, :-1] & lines[:-1, 1:] & lines[:-1, :-1]
-    return np.ascontiguousarray(thin(lines)) if np.count_nonzero(solid) > 0.1 * np.count_nonzero(lines) else lines
+    return bool(np.count_nonzero(solid) <= 0.1 * np.count_nonzero(lines))
 
 
 @compiled

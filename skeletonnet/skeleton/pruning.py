@@ -26,6 +26,12 @@ def prune(paths: Paths, metric: np.ndarray, length: float) -> Paths:
     return pruned if is_forest else prune(pruned, metric, length)  # in a mesh, another route may now be found
 
 
+def shave(paths: Paths, metric: np.ndarray, length: float) -> Paths:
+    """Drop the limbs shorter than `length` pixels, whatever routes they lie on. Far quicker than `prune` in a mesh."""
+    kept = _survivors(paths, lengths(paths, metric), length, np.zeros(len(paths), bool))
+    return paths if kept.all() else trace(to_graph(take(paths, kept)))
+
+
 def _on_longest_routes(paths: Paths, metric: np.ndarray, sizes: np.ndarray, length: float) -> np.ndarray:
     """Which branches lie on a longest route. One that is only a ring and its short spurs does not count."""
     spared, (branches, starts, offsets) = np.zeros(len(paths), bool), longest_routes(paths, metric)

@@ -15,8 +15,9 @@ from skeletonnet.raster.balls import fill_balls
 
 from . import export, junctions, main_axis, measures, plot, pruning, tips
 from .branch import Branch
+from .inside import keep_inside
 from .paths import Paths, lengths
-from .pixels import draw_paths, graph_of_pixels
+from .pixels import draw_paths, graph_of_pixels, ids_of_lines
 from .smoothing import smooth
 from .tracing import trace
 from .transform import Transform
@@ -42,6 +43,8 @@ class Skeleton:
     image, score : ndarray or callable, optional
         The lines' pixels and the scores of pixels, or functions that give them when they are first needed.
         By default the paths are drawn.
+    filled_holes : int
+        How many holes were filled in the mask.
 
     Examples
     --------
@@ -59,6 +62,7 @@ class Skeleton:
     paths: Paths
     shape: tuple[int, ...]
     transform: Transform
+    filled_holes: int
     _ids: np.ndarray | None
     _image: Lazy | None
     _score: Lazy | None
@@ -72,6 +76,7 @@ class Skeleton:
         mask: np.ndarray | None = None,
         image: Lazy | None = None,
         score: Lazy | None = None,
+        filled_holes: int = 0,
     ) -> None:
         transform = transform or Transform.from_spacing(1, len(shape))
         if not paths.points.shape[1] == len(transform.basis) == len(shape):
@@ -79,23 +84,29 @@ class Skeleton:
         if mask is not None and mask.shape != tuple(shape):
             raise ValueError(f"The mask has shape {mask.shape}, not {shape}.")
         ids = None if mask is None else _frozen(np.ascontiguousarray(_as_ids(mask)))
-        vars(self).update(paths=paths, shape=tuple(shape), transform=transform, _ids=ids, _image=image, _score=score)
+        vars(self).update(paths=paths, shape=tuple(shape), transform=transform, filled_holes=filled_holes)
+        vars(self).update(_ids=ids, _image=image, _score=score)
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"A Skeleton cannot be changed, so {name} cannot be set. Make a new one.")
 
     @classmethod
-    def from_image(cls, image: ArrayLike, score: np.ndarray | None = None, *, spacing: ArrayLike = 1.0) -> Self:
+    def from_image(
+        cls, image: ArrayLike, score: np.ndarray | None = None, *, spacing: ArrayLike = 1.0, unit: str | None = None
+    ) -> Self:
         """Trace a skeleton that is already one pixel wide.
 
         Parameters
         ----------
         image : array_like
-            Of two or more dimensions; 0 off the lines.
+            Of two or more dimensions; 0 off the lines. Whole numbers that stay the same along each line are ids, and
+            are kept; but a lone 255 is just white.
         score : ndarray, optional
             Kept as `score`.
         spacing : float or sequence of float
             The size of a pixel: one number, or one for each axis.
+        unit : str, optional
+            That of `spacing`.
 
         Returns
         -------
@@ -107,11 +118,12 @@ class Skeleton:
         >>> Skeleton.from_image(np.eye(4), spacing=(3, 4))
         Skeleton(1 branches, length 15, image (4, 4))
         """
-        ids = (np.asarray(image) != 0).view(np.uint8)
+        ids = np.asarray(image)
         if ids.ndim < 2:
             raise ValueError(f"A skeleton image has two or more dimensions, but this one has shape {ids.shape}.")
-        transform = Transform.from_spacing(spacing, ids.ndim)
-        paths = junctions.merge_junctions(smooth(trace(graph_of_pixels(ids))), transform.metric)
+        transform = Transform.from_spacing(spacing, ids.ndim, unit)
+        ids = ids_of_lines(ids)
+        paths = junctions.merge_junctions(smooth(trace(graph_of_pixels(ids)), transform.metric), transform.metric)
         return cls(paths, ids.shape, transform, image=ids, score=score)
 
     @cached_property
@@ -217,8 +229,8 @@ class Skeleton:
         -------
         dict of ndarray
             Columns, as `pandas.DataFrame` takes them: ``label``, ``kind``, ``start``, ``end``, ``length``,
-            ``mean_width``, ``max_width``, and ``tortuosity``, which is the length over the distance between the
-            ends. What cannot be measured is NaN.
+            ``mean_width``, ``max_width``, ``tortuosity``, which is the length over the distance between the
+            ends, and ``unit``. Widths leave out the swelling at junctions. What cannot be measured is NaN.
 
         Examples
         --------
@@ -336,6 +348,7 @@ class Skeleton:
         """
         limit = None if distance is None else self._in_pixels(distance, "distance")
         paths = junctions.merge_junctions(self.paths, self.transform.metric, limit)
+        paths = paths if self._ids is None else keep_inside(paths, self._ids)
         return self._with(paths, partial(getattr, self, "label_image"))
 
     def reconstruct(self) -> np.ndarray:
@@ -404,7 +417,11 @@ class Skeleton:
 
     def __repr__(self) -> str:
         total = lengths(self.paths, self.transform.basis).sum()
-        return f"Skeleton({len(self.paths)} branches, length {total:.5g}, image {self.shape})"
+        unit, filled = (
+            f" {self.unit}" * bool(self.unit),
+            f", {self.filled_holes} holes filled" * bool(self.filled_holes),
+        )
+        return f"Skeleton({len(self.paths)} branches, length {total:.5g}{unit}, image {self.shape}{filled})"
 
     def _in_pixels(self, distance: float, name: str) -> float:
         if not distance >= 0:
@@ -416,7 +433,8 @@ class Skeleton:
         return draw_paths(paths, self.shape, within, within.dtype.type)
 
     def _with(self, paths: Paths, image: Lazy) -> Self:
-        return type(self)(paths, self.shape, self.transform, mask=self._ids, image=image, score=self._score)
+        kept: dict[str, Any] = {"mask": self._ids, "score": self._score, "filled_holes": self.filled_holes}
+        return type(self)(paths, self.shape, self.transform, image=image, **kept)
 
 
 def _as_ids(image: np.ndarray) -> np.ndarray:

@@ -7,26 +7,31 @@ from skeletonnet.compiled import compiled
 from .paths import Paths, steps
 
 _PASSES = 8  # of the kernel (1, 2, 1) / 4: a Gaussian of two pixels
+_COURSE_PASSES = 4  # more would shorten tight bends, and fewer leave steps in thin lines
 _FURTHEST_MOVE = 0.9  # radii; no point leaves its own disc, so a sharp turn in a thin line is not cut off
 
 
-def smooth(paths: Paths) -> Paths:
-    """Each branch resampled to a point a pixel, and smoothed between its fixed ends."""
-    moves = steps(paths, np.eye(paths.points.shape[1]))
+def smooth(paths: Paths, metric: np.ndarray) -> Paths:
+    """Each branch resampled to a point a pixel, and smoothed between its fixed ends.
+
+    A blur alone would shorten every bend. So what it takes away is blurred too, and put back (Tukey's twicing).
+    """
+    moves, grain = steps(paths, metric), np.linalg.norm(metric, axis=1).max()
     lengths = np.add.reduceat(moves, paths.offsets[:-1])
-    offsets = np.append(0, np.cumsum(np.where(paths.sizes == 1, 1, np.maximum((lengths + 0.5).astype(int), 1) + 1)))
+    counts = np.maximum((lengths / grain + 0.5).astype(int), 1) + 1
+    offsets = np.append(0, np.cumsum(np.where(paths.sizes == 1, 1, counts)))
     raw = _resample(np.column_stack([paths.points, paths.radii]), moves, lengths, paths.offsets, offsets)
-    smoothed = blur(raw, offsets)
-    shift = smoothed[:, :-1] - raw[:, :-1]
-    moved, allowed = np.sqrt(np.einsum("ij,ij->i", shift, shift)), _FURTHEST_MOVE * raw[:, -1]
+    lost = raw[:, :-1] - blur(raw[:, :-1], offsets, _COURSE_PASSES)
+    shift = blur(lost, offsets, _COURSE_PASSES) - lost
+    moved, allowed = np.linalg.norm(shift @ metric, axis=1), _FURTHEST_MOVE * np.maximum(raw[:, -1], grain / 2)
     far = moved > allowed
     shift[far] *= (allowed[far] / moved[far])[:, None]
-    return Paths(raw[:, :-1] + shift, smoothed[:, -1].copy(), offsets, paths.labels, paths.ends)
+    return Paths(raw[:, :-1] + shift, blur(raw[:, -1:], offsets)[:, 0], offsets, paths.labels, paths.ends)
 
 
-def blur(samples: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+def blur(samples: np.ndarray, offsets: np.ndarray, passes: int = _PASSES) -> np.ndarray:
     """A copy in which each column is blurred along each branch. The branches' ends stay."""
-    return _blur(np.array(samples, order="C"), offsets.copy(), _PASSES)
+    return _blur(np.array(samples, order="C"), offsets.copy(), passes)
 
 
 @compiled

@@ -79,6 +79,12 @@ class Transform:
         return tuple(np.linalg.norm(self.basis, axis=1).tolist())
 
     @property
+    def unit_name(self) -> str:
+        """What a table says of its unit: the name; ``"px"`` if nothing was scaled; or else ``"unknown"``."""
+        in_pixels = self.basis.shape[0] == self.basis.shape[1] and (self.basis == np.eye(len(self.basis))[::-1]).all()
+        return self.unit or ("px" if in_pixels and not self.origin.any() else "unknown")
+
+    @property
     def pixel(self) -> float:
         """The shortest side of a pixel: what radii in pixels are counted in."""
         return min(self.spacing)

@@ -58,9 +58,20 @@ def _measure(
     from_centre: bool,
 ) -> np.ndarray:
     slack = _SLACK * np.linalg.norm(metric, axis=1).max()
-    columns = [np.array(column, float, order="C") for column in (points, headings, tapers, radii)]
+    points, headings, tapers, radii = (np.array(one, float, order="C") for one in (points, headings, tapers, radii))
     starts = np.zeros(len(radii)) if from_centre else np.maximum(radii - slack, 0)
-    return _half_chords(ids.reshape(-1), np.array(ids.shape), *columns, starts, labels, np.linalg.inv(metric), slack)
+    return _half_chords(
+        ids.reshape(-1),
+        np.array(ids.shape),
+        points,
+        headings,
+        tapers,
+        radii,
+        starts,
+        labels,
+        np.linalg.inv(metric),
+        slack,
+    )
 
 
 @compiled

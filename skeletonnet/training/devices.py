@@ -48,8 +48,16 @@ def copy_of(model: SkeletonModel) -> SkeletonModel:
     for theirs, ours in zip(model.weights, copy.weights, strict=True):
         ours.trainable = theirs.trainable
     copy.set_weights(model.get_weights())
-    copy.compile_from_config(model.get_compile_config())
+    kept = model.compiled_with()
+    for name in kept.keys() & {"metrics", "weighted_metrics"}:  # these hold variables, which must lie in this scope
+        kept[name] = keras.tree.map_structure(_fresh_metric, kept[name])
+    copy.compile(type(model.optimizer).from_config(model.optimizer.get_config()), **kept)
+    copy.optimizer.build(copy.trainable_variables)
     return copy
+
+
+def _fresh_metric(metric: Any) -> Any:
+    return type(metric).from_config(metric.get_config()) if isinstance(metric, keras.Metric) else metric
 
 
 class Devices:

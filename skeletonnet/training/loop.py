@@ -5,8 +5,10 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
 from tqdm.auto import tqdm
@@ -153,8 +155,7 @@ class Loop:
         if progress.threshold is not None and progress.best_epoch == progress.epoch != self.run.saved_epoch():
             self.model.threshold = progress.threshold
             self.run.exported.unlink(missing_ok=True)  # it is of the earlier best
-            with atomic_path(self.run.best) as path:
-                self.model.save(path)
+            _save(self.model, self.run.best)
         self.run.write_record(self.settings, versions(), progress)
 
     def _log(self, row: dict[str, float]) -> None:
@@ -179,3 +180,13 @@ class Loop:
     def _say(self, line: str) -> None:
         if self.verbose:
             print(line, flush=True)
+
+
+def _save(model: SkeletonModel, path: Path) -> None:
+    """A loss or metric that Keras could not load again, such as a plain function, must not lock the weights away."""
+    try:
+        keras.saving.deserialize_keras_object(model.get_compile_config())
+    except (TypeError, ValueError, NotImplementedError):
+        model = model.bare_copy()
+    with atomic_path(path) as temporary:
+        model.save(temporary)

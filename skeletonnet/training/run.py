@@ -46,6 +46,11 @@ class Run:
         return pd.read_csv(self._history, index_col="epoch")
 
     @property
+    def has_record(self) -> bool:
+        """Whether there is a run here that can resume."""
+        return self._record.is_file() and self.checkpoint.is_file()
+
+    @property
     def record(self) -> dict[str, Any]:
         """The run's ``settings``, the library ``versions``, and the ``best`` epoch with its score and threshold."""
         try:

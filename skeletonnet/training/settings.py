@@ -27,7 +27,7 @@ def describe(model: SkeletonModel, start: str | None, splits: Splits, recipe: Re
         "recipe": {name: value for name, value in asdict(recipe).items() if name not in ("model", "arguments")},
         "model": {"class": type(model).__name__, "start": start}
         | {name: value for name, value in config.items() if name not in ("name", "threshold", "dtype")},
-        "data": {"train": _fingerprint(splits.train), "val": _fingerprint(splits.val)},
+        "data": fingerprints(splits),
     }
     return json.loads(json.dumps(settings))
 
@@ -46,6 +46,11 @@ def differences(stored: dict[str, Any], given: dict[str, Any], prefix: str = "")
             yield from differences(old, new, f"{name}.")
         elif old != new and name not in LIMITS:
             yield f"{name} was {old!r} and is now {new!r}"
+
+
+def fingerprints(splits: Splits) -> dict[str, str]:
+    """What stands for the data in a run's settings."""
+    return {"train": _fingerprint(splits.train), "val": _fingerprint(splits.val)}
 
 
 def _fingerprint(pairs: Sequence[Pair]) -> str:

@@ -1,5 +1,8 @@
 """`skeletonnet.train`."""
 
+from __future__ import annotations
+
+import json
 import warnings
 from contextlib import nullcontext
 from os import PathLike
@@ -10,10 +13,9 @@ import keras
 import tensorflow as tf
 
 from skeletonnet import models
-from skeletonnet.datasets import photos
-from skeletonnet.datasets.arrays import array_pairs
-from skeletonnet.datasets.pairs import Splits, find_splits, split_off
+from skeletonnet.errors import WrongType
 from skeletonnet.models.base import SkeletonModel
+from skeletonnet.training.data import as_splits
 from skeletonnet.training.devices import Devices, copy_of, own_strategy
 from skeletonnet.training.loop import Loop
 from skeletonnet.training.recipe import Recipe, RecipeLike, load_recipe
@@ -46,6 +48,8 @@ def train(
         The name of a shipped recipe, or a TOML file.
     strategy : tf.distribute.Strategy, optional
         By default, the one that the model was built under, the cluster in ``TF_CONFIG``, or all local GPUs.
+    verbose : bool
+        Print a line for each epoch.
     **overrides
         Fields of `Recipe`, such as ``epochs=3``.
 
@@ -57,6 +61,13 @@ def train(
     ------
     ValueError
         If the data is unusable, or `out` holds a run with other settings.
+
+    Examples
+    --------
+    >>> small = {"widths": [2, 2, 2, 2], "depth": 1}
+    >>> run = train(None, skeletonnet.datasets.synthetic.arrays(4), "run", epochs=1, arguments=small, verbose=False)
+    >>> len(run.history)
+    1
     """
     if keras.backend.backend() != "tensorflow":
         raise ValueError(f"train needs Keras's TensorFlow backend; on {keras.backend.backend()}, use model.fit")
@@ -66,9 +77,9 @@ def train(
     model = _as_model(model, recipe)
     start = source or model.preset
     fine_tuning = bool(start or model.optimizer.iterations.numpy())
-    splits = _as_splits(data, model, recipe)
-    settings = describe(model, start, splits, recipe)
     run = Run(out)
+    model, splits = _as_stored(model, run), as_splits(data, model.takes, recipe, run)
+    settings = describe(model, start, splits, recipe)
     with run.lock() if devices.is_chief else nullcontext():
         if changed := list(differences(run.stored_settings(), settings)):
             raise ValueError(
@@ -99,28 +110,24 @@ def _as_model(model: Any, recipe: Recipe) -> SkeletonModel:
     elif isinstance(model, str | PathLike):
         model = models.load_model(model)
     if not isinstance(model, SkeletonModel):
-        raise TypeError(f"expected a SkeletonNetV2, a ProMask, a preset's name or a path, not {type(model).__name__}")
+        raise WrongType(f"expected a SkeletonNetV2, a ProMask, a preset's name or a path, not {type(model).__name__}")
     return model
 
 
-def _as_splits(data: Any, model: SkeletonModel, recipe: Recipe) -> Splits:
-    if isinstance(data, Splits):
-        splits = data if len(data.val) else split_off(data.train)
-    elif isinstance(data, str | PathLike):
-        if recipe.data == "points":
-            raise ValueError("to train on point clouds, pass pointcloud.pairs.find(folder) as the data")
-        splits = photos.find_splits(data) if model.takes == "photos" else find_splits(data)
-    elif isinstance(data, tuple | list) and len(data) == 2:
-        splits = split_off(array_pairs(data[0], data[1], model.takes))
-    else:
-        raise TypeError(f"data must be a folder, Splits or (images, labels), not {type(data).__name__}")
-    if not len(splits.train):
-        raise ValueError("there are no pairs to train on")
-    image = splits.val[0].load()[0]
-    given = "masks" if image.dtype == bool else "photos" if image.ndim == 3 else "images"
-    if model.takes not in ("images", given):
-        raise ValueError(f"This {type(model).__name__} learns from {model.takes}, but the data was read as {given}")
-    return splits
+def _as_stored(model: SkeletonModel, run: Run) -> SkeletonModel:
+    """A run goes on with its own model. One that names fewer settings than this has other defaults for the rest."""
+    stored = dict(run.record["settings"]["model"]) if run.has_record else {}
+    config = json.loads(json.dumps(model.get_config()))
+    if stored.pop("class", None) != type(model).__name__ or config.keys() - stored.keys() <= {"name", "threshold"}:
+        return model
+    stored.pop("start")
+    own = type(model).from_config(stored)
+    same_kind = all(config[name] == stored[name] for name in stored.keys() & config.keys() - {"widths"})
+    is_other = [weight.shape for weight in own.weights] != [weight.shape for weight in model.weights]
+    if not (same_kind and is_other and config.get("form") == "paper"):
+        return model
+    warnings.warn(f"{run.folder} goes on with the model that it began with; load it from there.", stacklevel=3)
+    return own
 
 
 def _compile(model: SkeletonModel, recipe: Recipe) -> None:

@@ -8,12 +8,14 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
 from PIL import Image
 from typer.testing import CliRunner
 
 import pointcloud
 import skeletonnet
 from skeletonnet.cli import app
+from skeletonnet.cli.batch import record
 
 ROWS, COLUMNS = np.mgrid[:64, :128]
 BAR = (abs(ROWS - 32) <= 10) & (COLUMNS >= 14) & (COLUMNS < 114)
@@ -49,9 +51,8 @@ def image(name):
 
 
 def contents(folder):
-    return {
-        path.relative_to(folder).as_posix(): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()
-    }
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != record.NAME)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def test_one_mask_gives_the_default_skeleton_and_imports_only_what_it_uses():
@@ -73,7 +74,9 @@ def test_a_folder_of_odd_files_gives_the_clean_skeleton_under_each_name():
     Path("in/._dark.png").write_text("what macOS leaves on a stick")
     output = predict("in -o out")
     assert set(contents("out")) == {"léger à voir.png", "dark.v2.png", "lossy.png", "array.png"}
-    assert all(np.array_equal(image(path), skeletonnet.skeletonize(BAR, model=None)) for path in Path("out").iterdir())
+    assert all(
+        np.array_equal(image(path), skeletonnet.skeletonize(BAR, model=None)) for path in Path("out").glob("[!.]*")
+    )
     assert "dark.v2.bmp: took the dark pixels" in output
     assert output.count("dark pixels") == 1
     assert "notes.txt" in output
@@ -91,7 +94,7 @@ def test_foreground_overrules_the_frame():
         ("--detail 1", {"detail": 1}, None),
         ("--detail 0", {"detail": 0}, None),
         ("--close-gaps", {"close_gaps": True}, None),
-        ("--fill-holes 4", {"fill_holes": 4}, None),
+        ("--fill-holes 0", {"fill_holes": 0}, None),
         ("--open-border", {"open_border": True}, None),
         ("--spacing 2x0.5", {"spacing": (2, 0.5)}, None),
         ("--prune 23", {}, lambda skeleton: skeleton.prune(23)),
@@ -219,9 +222,66 @@ def test_finished_files_are_skipped_and_keep_their_rows():
     predict("in -o out --summary out/all.csv")
     whole = contents("out")
     Path("out/001.png").unlink()
-    os.utime("out/002.png", (0, 0))
-    assert "2 done, 2 skipped" in predict("in -o out --summary out/all.csv --skip-existing")
+    assert "1 done, 3 skipped" in predict("in -o out --summary out/all.csv --skip-existing")
     assert contents("out") == whole
+
+
+@pytest.mark.parametrize("change", ["--spacing 2", "--model pixel", "--prune 3", "new contents"])
+def test_what_was_made_in_another_way_is_done_again(change):
+    put_bars(3)
+    predict("in -o out --summary all.csv")
+    if change == "new contents":
+        for index in range(3):
+            put(f"in/{index:03}.png")
+            os.utime(f"in/{index:03}.png", (0, 0))
+    options = change * change.startswith("--")
+    assert predict(f"in -o out --summary all.csv --skip-existing {options}").strip() == "3 done"
+    predict(f"in -o fresh --summary fresh.csv {options}")
+    assert contents("out") == contents("fresh") and Path("all.csv").read_text() == Path("fresh.csv").read_text()
+
+
+def test_only_a_runs_own_results_are_replaced():
+    put("in/a.png")
+    put("other/a.png", TEE)
+    put("photos/a.png", ROWS > 9)
+    Path("mine.csv").write_text("my,own")
+    predict("in -o out")
+    predict("in -o out --detail 0")
+    predict("in -o edited")
+    put("edited/a.png", ROWS > 9)
+    before = contents(".")
+    for line in (
+        "in -o photos",
+        "in -o edited",
+        "other -o out",
+        "other -o out --skip-existing",
+        "in -o out --summary mine.csv",
+    ):
+        assert "--overwrite" in predict(line, status=1)
+        assert contents(".") == before
+    predict("in -o photos --overwrite")
+    assert np.array_equal(image("photos/a.png"), skeletonnet.skeletonize(BAR, model=None))
+
+
+def test_tables_state_the_unit_of_each_file():
+    put("in/plain.png")
+    tifffile.imwrite("in/stated.tif", BAR * np.uint8(255), imagej=True, resolution=(4, 4), metadata={"unit": "um"})
+    predict("in -o out --main-axis --extend-tips --summary all.csv")
+    assert pd.read_csv("all.csv")[["length", "unit"]].round(1).values.tolist() == [[100, "px"], [25, "µm"]]
+    predict("in -o out --spacing 2 --unit =mm --summary all.csv")
+    assert pd.read_csv("all.csv")["unit"].tolist() == ["'=mm"] * 2
+
+
+def test_filled_holes_and_ids_are_reported():
+    put("a.png", (BAR & ~((ROWS == 30) & (COLUMNS % 40 == 20))) * (1 + COLUMNS // 64).astype(np.uint8))
+    output = predict("a.png -o b.png")
+    assert "filled 3 holes" in output and "--labels" in output
+
+
+def test_a_bug_shows_its_traceback(monkeypatch):
+    put("a.png")
+    monkeypatch.setattr(skeletonnet.io.images, "read_shape", lambda *_, **__: len(None))
+    assert "Traceback" in predict("a.png -o b.png", status=1)
 
 
 def test_processes_and_a_cluster_give_the_serial_results():
@@ -247,12 +307,12 @@ def predict_with_a_fault(fault, arguments):
 import os, signal
 from skeletonnet.cli import main
 from skeletonnet.io import images
-read = images.inspect_mask
-def faulty(path, dark):
+read = images.read_shape
+def faulty(path, **options):
     if path.stem == "020":
         {fault}
-    return read(path, dark=dark)
-images.inspect_mask = faulty
+    return read(path, **options)
+images.read_shape = faulty
 main()
 """
     command = [sys.executable, "-c", script, "predict", "-j", "2", "--model", "none", *arguments.split()]
@@ -272,7 +332,7 @@ def test_a_stopped_run_leaves_whole_files_and_can_go_on():
     process = predict_with_a_fault("os.kill(os.getppid(), signal.SIGTERM)", "in -o out --summary all.csv")
     assert process.returncode == 130
     assert "--skip-existing" in process.stderr
-    assert all(path.stem.isdigit() and image(path).any() for path in Path("out").iterdir())
+    assert all(path.stem.isdigit() and image(path).any() for path in Path("out").glob("[!.]*"))
     assert "skipped" in predict("in -o out --summary all.csv --skip-existing")
     assert pd.read_csv("all.csv")["input"].tolist() == [f"in/{index:03}.png" for index in range(40)]
 

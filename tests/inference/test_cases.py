@@ -101,18 +101,21 @@ def test_touching_labels_have_an_axis_each(model):
     assert {branch.label for branch in skeleton.branches} == {1, 700}
 
 
-def test_pinholes_make_loops_unless_filled(model):
+def test_pinholes_are_filled_and_counted_unless_they_are_asked_for(model):
     mask = bar()
     mask[30, [40, 64, 90]] = False
-    assert loops(extract(mask, model=model)) == 3
-    assert (skeletonize(mask, model=model, fill_holes=4) == skeletonize(bar(), model=model)).all()
+    assert loops(extract(mask, model=model, fill_holes=0)) == 3
+    for options in ({}, {"fill_holes": 4}):
+        filled = extract(mask, model=model, **options)
+        assert filled.filled_holes == filled.prune(1).filled_holes == 3
+        assert (filled.image == skeletonize(bar(), model=model)).all()
 
 
 def test_a_pinhole_under_the_outline_leaves_the_axis_straight(model):
     mask = bar()
     mask[23, 60] = False
     skeleton = extract(mask, model=model)
-    assert loops(skeleton) == 1 and skeleton.image[32, 26:102].sum() >= 75 and skeleton.image[28].sum() <= 5
+    assert skeleton.image[32, 26:102].all() and skeleton.image[:, 26:102].sum() == 76
 
 
 def test_a_shallow_crossing_merges_into_one_node(model):

@@ -3,10 +3,10 @@ import pytest
 import skimage.data
 from PIL import Image
 from scipy import ndimage
+from skeletonnet.cli.evaluate_photos import evaluate_photos
 
 import skeletonnet
 from skeletonnet import presets
-from skeletonnet.cli.evaluate_photos import evaluate_photos
 from skeletonnet.models import ProMask
 
 

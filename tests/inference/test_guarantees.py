@@ -20,6 +20,12 @@ def topology(image):
     return label(image, connectivity=2).max(), label(~np.pad(image, 1), connectivity=1).max() - 1
 
 
+def graph_topology(skeleton):
+    graph = skeleton.to_networkx()
+    parts = nx.number_connected_components(graph)
+    return parts, len(graph.edges) - len(graph) + parts
+
+
 def is_removable(window):
     """Whether the middle of a 3×3 window is neither an end nor needed to keep anything joined or apart."""
     ring = window.copy()
@@ -64,20 +70,22 @@ MASKS = {**FIXED, **{f"random {seed}": random_mask(seed) for seed in range(60)}}
 @pytest.mark.parametrize("name", MASKS)
 def test_inside_thin_and_of_the_same_topology(name, model):
     mask = MASKS[name].copy()
-    assert_guarantees(mask, skeletonize(mask, model=model))
+    assert_guarantees(mask, skeletonize(mask, model=model, fill_holes=0))
+    filled = extract(mask, model=model)
+    assert_guarantees(filled.mask, filled.image)
+    assert topology(filled.mask) == (topology(mask)[0], topology(mask)[1] - filled.filled_holes)
     assert (mask == MASKS[name]).all()
 
 
 @pytest.mark.parametrize("name", MASKS)
 def test_the_graph_and_its_edits_keep_the_topology(name):
     mask = MASKS[name]
-    skeleton = extract(mask)
-    assert (skeleton.image == skeletonize(mask)).all()
+    skeleton = extract(mask, fill_holes=0)
+    assert (skeleton.image == skeletonize(mask, fill_holes=0)).all()
     for result in (skeleton, skeleton.prune(10), skeleton.merge_junctions(), skeleton.extend_tips()):
-        graph = result.to_networkx()
-        parts = nx.number_connected_components(graph)
-        assert (parts, len(graph.edges) - len(graph) + parts) == topology(mask)
+        assert graph_topology(result) == topology(mask)
         assert_guarantees(mask, result.image)
+        assert mask[*np.floor(result.paths.points + 0.5).astype(int).T].all()
     assert topology(skeleton.main_axis().image)[0] == len(skeleton.main_axis().branches) == topology(mask)[0]
 
 
@@ -85,15 +93,28 @@ def test_the_graph_and_its_edits_keep_the_topology(name):
 def test_each_label_keeps_its_own_topology(seed):
     rng = np.random.default_rng(seed)
     ids = ndimage.gaussian_filter(rng.normal(size=(4, 40, 50)), (0, seed % 4, seed % 4)).argmax(axis=0) * 1000
-    drawn = extract(ids, labels=True).label_image
+    drawn = extract(ids, labels=True, fill_holes=0).label_image
     for one in (1000, 2000, 3000):
         assert_guarantees(ids == one, drawn == one)
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_an_open_border_keeps_the_guarantees(seed):
+@pytest.mark.parametrize("options", [{"open_border": True}, {"spacing": (2.5, 1)}], ids=str)
+@pytest.mark.parametrize("seed", range(40))
+def test_an_open_border_and_long_pixels_keep_the_guarantees(seed, options):
     mask = random_mask(seed)
-    assert_guarantees(mask, extract(mask, open_border=True).image)
+    skeleton = extract(mask, fill_holes=0, **options)
+    assert_guarantees(mask, skeleton.image)
+    assert graph_topology(skeleton) == topology(mask)
+    assert mask[*np.floor(skeleton.paths.points + 0.5).astype(int).T].all()
+    assert len(skeleton.main_axis().branches) == topology(skeleton.main_axis().image)[0] == topology(mask)[0]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_other_objects_change_nothing(seed):
+    mask, other = np.pad(random_mask(seed), 2), random_mask(seed + 101)[:40]
+    scene = np.zeros((len(mask) + 40, max(mask.shape[1], other.shape[1])), bool)
+    scene[: len(mask), : mask.shape[1]], scene[len(mask) :, : other.shape[1]][: len(other)] = mask, other
+    assert (skeletonize(scene)[: len(mask), : mask.shape[1]] == skeletonize(mask)).all()
 
 
 def test_objects_and_fingers_one_pixel_apart_stay_apart():
@@ -128,6 +149,6 @@ assert not {"tensorflow", "keras"} & set(sys.modules)
 @pytest.mark.parametrize("seed", [4, 136, 179, 361, 664, 756])
 def test_a_main_axis_that_crosses_a_pinhole_or_notch_is_drawn_whole_and_inside(seed):
     mask = random_mask(seed)
-    axis = extract(mask).main_axis()
+    axis = extract(mask, fill_holes=0).main_axis()
     assert topology(axis.image)[0] == topology(mask)[0] and mask[axis.image].all()
     assert axis.image.sum() > 0.6 * sum(branch.length for branch in axis.branches)

@@ -42,7 +42,7 @@ def test_an_unrelated_object_changes_nothing(masks):
 
 def test_many_small_objects_share_one_pass_of_the_network_and_each_gets_its_own_skeleton():
     class Counting:
-        form, threshold, pictures = "slim", resolve("pixel").threshold, 0
+        encoding, threshold, pictures = resolve("pixel").encoding, resolve("pixel").threshold, 0
 
         def run(self, inputs):
             self.pictures += len(inputs["canvas"])
@@ -136,6 +136,6 @@ def test_a_broken_model_is_not_replaced(tmp_path):
 
 
 def test_the_preset_keeps_its_validation_score(real_data):
-    pairs = [pair.load() for pair in find_pairs(real_data / "pixel-skelneton" / "val")]
+    pairs = [pair.load() for pair in find_pairs(real_data / "pixel-skelneton" / "val", level=1)]
     network, geometry = (np.mean([f_score(skeletonize(m, model=one), s) for m, s in pairs]) for one in ("pixel", None))
     assert network >= max(0.91, geometry + 0.02)

@@ -63,7 +63,7 @@ def test_a_named_folder_is_read_and_checked(checkpoint, tmp_path, monkeypatch):
 
 
 def test_a_download_is_checked(checkpoint, tmp_path, monkeypatch):
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda repository, name: tmp_path / name)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda repository, name, revision: tmp_path / name)
     assert checkpoint.read()["w"].tolist() == [0, 1, 2]
     (tmp_path / "model.safetensors").write_bytes(b"cut short")
     with pytest.raises(ValueError, match="checksum"):

@@ -4,13 +4,13 @@ import cv2
 import keras
 import numpy as np
 import pytest
+from skeletonnet.models.promask.optimizer import KernelMuon
 
 import skeletonnet
 from skeletonnet.losses import WeightedL2
 from skeletonnet.models import ProMask
 from skeletonnet.models.promask.backbones import dinov2
 from skeletonnet.models.promask.on_vgg16 import fuse
-from skeletonnet.models.promask.optimizer import KernelMuon
 from skeletonnet.training import load_recipe
 
 

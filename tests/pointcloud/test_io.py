@@ -34,6 +34,7 @@ FORMS = {
     "other names": ("id,u,v\n1,1.5,-2.25\n2,30,4\n3,0.005,6.5\n", XY),
     "names, no header": ("a 1.5 -2.25\nb 30 4\nc 0.005 6.5\n", XY),
     "typeset minus": ("1.5 −2.25\n30 4\n5e−3 6.5\n", XY),
+    "numbered names": ("name\tx\ty\npost 0\t1.5\t-2.25\npost 1\t30\t4\npost 2\t0.005\t6.5\n", XY),
     "one point": ("1 2\n", [[1, 2]]),
 }
 
@@ -74,6 +75,8 @@ def test_text_as_people_have_it(tmp_path, form):
         ("987\t12\n1,234\t15\n", "decimals or thousands"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "Line 1 names 2 columns, but the rows have 4"),
         ("length,width,area,count\n1,2,3,4\n", "Name them x, y and z"),
+        ("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "totals"),
+        ("".join(f"{n},{n * n}\n" for n in range(9)) + "36,204\n", "totals"),
         ("", "no points"),
         ("x,y\n", "no points"),
         ("1 2 " * 40_000, "one point a line"),
@@ -84,6 +87,23 @@ def test_errors_name_the_file_and_the_line(tmp_path, text, message):
     (tmp_path / "bad.pts").write_text(text)
     with pytest.raises(ValueError, match=rf"bad\.pts.*{message}"):
         read(tmp_path / "bad.pts")
+
+
+@pytest.mark.parametrize("types", [("float", "float", "double"), ("double", "double", "float"), ("short",) * 3])
+def test_binary_ply_of_any_types_and_order(tmp_path, types):
+    header = "ply\nformat binary_little_endian 1.0\nelement camera 1\nproperty float view\nelement vertex 2\n"
+    header += "".join(f"property {kind} {axis}\n" for kind, axis in zip(types, "xyz", strict=True)) + "end_header\n"
+    rows = np.array(
+        [(1, 2, 3), (-4, 5, 6)], ",".join({"float": "<f4", "double": "<f8", "short": "<i2"}[one] for one in types)
+    )
+    (tmp_path / "a.ply").write_bytes(header.encode() + bytes(4) + rows.tobytes())
+    assert read(tmp_path / "a.ply").tolist() == [[1, 2, 3], [-4, 5, 6]]
+
+
+def test_another_type_of_file_gets_the_list_of_types(tmp_path):
+    (tmp_path / "a.las").write_bytes(b"LASF" + bytes(400))
+    with pytest.raises(ValueError, match=r"cannot be read.*\.ply"):
+        read(tmp_path / "a.las")
 
 
 def test_utf16_is_named(tmp_path):

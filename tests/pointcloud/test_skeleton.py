@@ -121,3 +121,13 @@ def test_point_files_become_training_pairs(tmp_path):
         mask, label = pair.load()
         assert (mask.sum(), label.sum()) == (2100, 79)
         assert set(np.nonzero(label)[0]) == {np.nonzero(mask)[0].mean()}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_far_sparser_second_object_is_not_dropped_silently(seed):
+    rng = np.random.default_rng(seed)
+    dense = rng.uniform(0, (100, 30), (4000 * (1 + seed), 2))
+    with pytest.raises(ValueError, match="another object"):
+        pointcloud.extract(np.vstack([dense, rng.uniform((0, 60), (100, 90), (len(dense) // 100, 2))]))
+    strays = rng.uniform(-100, 200, (len(dense) // 100, 2))
+    assert pointcloud.extract(np.vstack([dense, strays])).main_axis().table()["length"].max() > 60

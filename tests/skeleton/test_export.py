@@ -93,10 +93,10 @@ def test_svg_is_the_same_drawing_in_any_unit(tmp_path, spacing):
 
 
 def test_geojson_is_in_physical_x_and_y_with_the_measurements(tmp_path):
-    path = saved(extract(BAR, spacing=(2, 0.5)).main_axis(), tmp_path / "a.geojson")
+    path = saved(extract(BAR, spacing=(2, 1.5)).main_axis(), tmp_path / "a.geojson")
     (line,) = shapely.from_geojson(path.read_text()).geoms
     (feature,) = features(path)
-    assert (line.centroid.x, line.centroid.y) == pytest.approx((63.5 * 0.5, 32 * 2), abs=0.5)
+    assert (line.centroid.x, line.centroid.y) == pytest.approx((63.5 * 1.5, 32 * 2), abs=0.5)
     assert feature["properties"]["length"] == pytest.approx(line.length)
     assert feature["properties"]["max_width"] == pytest.approx(42, abs=1)
     assert len(feature["properties"]["radii"]) == len(line.coords)
@@ -140,7 +140,8 @@ def test_every_text_format_keeps_ids(tmp_path, cells):
     assert set(pd.read_csv(saved(cells, tmp_path / "a.csv"))["label"]) == {7, 300}
     assert {one["properties"]["label"] for one in features(saved(cells, tmp_path / "a.geojson"))} == {7, 300}
     assert {path.values["data-label"] for path in svg_paths(saved(cells, tmp_path / "a.svg"))} == {"7", "300"}
-    assert {"# label 7", "# label 300"} <= set(saved(cells, tmp_path / "a.swc").read_text().splitlines())
+    header, _, samples = saved(cells, tmp_path / "a.swc").read_text().partition("parent\n")
+    assert "has label 7\n" in header and "has label 300\n" in header and "#" not in samples
 
 
 def test_absent_widths_are_absent_not_zero(tmp_path):
@@ -148,7 +149,7 @@ def test_absent_widths_are_absent_not_zero(tmp_path):
     assert pd.read_csv(saved(skeleton, tmp_path / "a.csv"))["mean_width"].isna().all()
     assert features(saved(skeleton, tmp_path / "a.geojson"))[0]["properties"]["radii"] is None
     with pytest.warns(UserWarning, match="no widths"):
-        assert np.isnan(np.loadtxt(saved(skeleton, tmp_path / "a.swc"))[:, 5]).all()
+        assert (np.loadtxt(saved(skeleton, tmp_path / "a.swc"))[:, 5] == 0.5).all()
 
 
 def test_an_empty_skeleton_gives_valid_empty_files(tmp_path):

@@ -16,6 +16,8 @@ from skeletonnet.models.base import SkeletonModel
 
 @keras.saving.register_keras_serializable("tests")
 class Tiny(SkeletonModel):
+    names = ("side", "fused")
+
     def __init__(self, width=4, dropout=0.0, **kwargs):
         super().__init__(**kwargs)
         self.width, self.dropout = width, dropout

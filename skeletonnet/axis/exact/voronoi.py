@@ -23,19 +23,21 @@ class Discs(NamedTuple):
     labels: np.ndarray
     areas: np.ndarray  # of the polygons, which tile the shape
     outlines: np.ndarray  # how many of the polygon's sides lie on the outline
-    contacts: np.ndarray  # (N, 2) the first and last corner that the disc touches, as flat indices
+
+
+def check_outline(ids: np.ndarray) -> None:
+    """Refuse a shape whose outline is past the limit, before any work is spent on it."""
+    if (len(ids) + 1) * (ids.shape[1] + 1) > MAX_OUTLINE and (count := _count_corners(pad(ids))) > MAX_OUTLINE:
+        raise ValueError(
+            f"The mask's outline has {count:,} pixel corners; the limit is {MAX_OUTLINE:,}. "
+            "If it is noisy, smooth it; otherwise split it."
+        )
 
 
 def inner_voronoi(ids: np.ndarray) -> tuple[Discs, np.ndarray]:
     """The discs, in no set order, and the (E, 2) edges between them; each label keeps its topology."""
     padded = pad(ids)
-    count = _count_corners(padded)
-    if count > MAX_OUTLINE:
-        raise ValueError(
-            f"The mask's outline has {count:,} pixel corners; the limit is {MAX_OUTLINE:,}. "
-            "If it is noisy, smooth it; otherwise split it."
-        )
-    vertices, start, twin = triangulate(_corners(padded, count))
+    vertices, start, twin = triangulate(_corners(padded, _count_corners(padded)))
     labels, nodes, count = _polygons(padded, vertices, start, twin)
     *discs, edges = _dual(padded, vertices, start, twin, labels, nodes, count)
     return Discs(*discs), edges
@@ -113,12 +115,11 @@ def _dual(
     nodes: np.ndarray,
     count: int,
 ) -> tuple[np.ndarray, ...]:
-    """The columns of `Discs` for `count` nodes, then their edges. The arguments are `triangulate`'s and `_polygons`'."""
+    """The columns of `Discs` for `count` nodes, then their edges. The rest is from `triangulate` and `_polygons`."""
     points, radii = np.empty((count, 2)), np.empty(count)
     ids, outlines = np.empty(count, np.int32), np.zeros(count, np.int32)
-    areas, contacts = np.zeros(count, np.float32), np.empty((count, 2), np.int32)
+    areas = np.zeros(count, np.float32)
     edges, linked = np.empty((len(start) // 2, 2), np.int32), 0
-    width = padded.shape[1]
     for triangle in range(len(nodes)):
         node = nodes[triangle]
         if node < 0:
@@ -134,11 +135,9 @@ def _dual(
             points[node, 0] = (down + (2 * vertices[a, 0] - 1) * area) / (2 * area)
             points[node, 1] = (across + (2 * vertices[a, 1] - 1) * area) / (2 * area)
             radii[node] = np.sqrt((float(down) ** 2 + float(across) ** 2) / float(2 * area) ** 2)
-            ids[node], contacts[node, 0], contacts[node, 1] = labels[triangle], padded.size, 0
+            ids[node] = labels[triangle]
         areas[node] += area / 2
         for edge in range(3 * triangle, 3 * triangle + 3):
-            corner = vertices[start[edge], 0] * width + vertices[start[edge], 1]
-            contacts[node, 0], contacts[node, 1] = min(contacts[node, 0], corner), max(contacts[node, 1], corner)
             other = twin[edge] // 3
             if labels[other] != labels[triangle]:
                 outlines[node] += 1
@@ -162,4 +161,4 @@ def _dual(
                 edges[linked, 0], edges[linked, 1] = partners[vertex], node
                 linked += 1
             partners[vertex] = node
-    return points, radii, ids, areas, outlines, contacts, edges[:linked]
+    return points, radii, ids, areas, outlines, edges[:linked]

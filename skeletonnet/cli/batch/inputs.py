@@ -5,20 +5,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pointcloud.io.files import POINT_SUFFIXES
 from skeletonnet.io.images import IMAGE_SUFFIXES
 from skeletonnet.io.npy import map_npy
-
-Kind = Literal["mask", "cloud", "photo"]
 
 _GENERIC_SUFFIXES = (".txt", ".csv", ".tsv")  # beside images or clouds, these are notes and tables
 
 
 class Input(NamedTuple):
     path: Path
-    kind: Kind
+    kind: str  # a key of `KINDS`
     subfolder: Path  # within the folder that was named
 
 
@@ -32,7 +30,7 @@ class Found:
     single_file: bool = False
 
 
-def find_inputs(paths: list[Path], *, photo: bool, recursive: bool, exclude: Path) -> Found:
+def find_inputs(paths: list[Path], *, image_kind: str, recursive: bool, exclude: Path) -> Found:
     """Each file once. `exclude`, the output folder, is not searched unless it is named."""
     found = Found(single_file=len(paths) == 1 and not paths[0].is_dir())
     seen = set()
@@ -53,7 +51,7 @@ def find_inputs(paths: list[Path], *, photo: bool, recursive: bool, exclude: Pat
         for file, subfolder in files:
             if (place := os.path.abspath(file)) not in seen:  # noqa: PTH100 (a link with its own name counts)
                 seen.add(place)
-                found.inputs.append(Input(file, _kind(file, photo), subfolder))
+                found.inputs.append(Input(file, "points" if _is_cloud(file) else image_kind, subfolder))
     if not found.inputs:
         raise FileNotFoundError(" ".join(found.problems))
     return found
@@ -74,11 +72,11 @@ def _worth_taking(files: list[Path]) -> list[Path]:
     return [file for file in known if file.name not in truths]
 
 
-def _kind(path: Path, photo: bool) -> Kind:
+def _is_cloud(path: Path) -> bool:
     is_cloud = path.suffix.lower() in POINT_SUFFIXES
     if path.suffix.lower() == ".npy":
         is_cloud = False
         with suppress(ValueError):  # its own job reports a damaged file
             array = map_npy(path)
             is_cloud = array.dtype != bool and array.ndim == 2 and array.shape[1] in (2, 3) and len(array) > 3
-    return "cloud" if is_cloud else "photo" if photo else "mask"
+    return is_cloud

@@ -13,9 +13,9 @@ from skeletonnet.skeleton.export import SKELETON_SUFFIXES
 
 from .inputs import Found, Input
 from .job import OVERLAY, Job
+from .record import Records, digest, seen_from
 
 _FORMATS = tuple(dict.fromkeys([*SKELETON_SUFFIXES, *POINT_SUFFIXES, ".seg"]))
-_DATA_SUFFIXES = (*IMAGE_SUFFIXES, *POINT_SUFFIXES, ".seg")
 _LOOK_LIKE_FILES = (*_FORMATS, *IMAGE_SUFFIXES, ".json", ".pdf", ".eps", ".xlsx", ".dxf", ".shp", ".obj")
 
 
@@ -39,8 +39,6 @@ def plan(found: Found, out: str, formats: list[str], *, overlay: bool, tables: d
         for one, stem, its_endings in zip(found.inputs, stems, endings, strict=True)
     ]
     _protect(jobs, list(tables.values()))
-    if not is_file:
-        _protect_neighbours(jobs)
     return jobs
 
 
@@ -48,12 +46,12 @@ def _check_formats(suffixes: list[str], inputs: list[Input]) -> None:
     for suffix in suffixes:
         if suffix.lower() not in _FORMATS:
             raise ValueError(f"Cannot write {suffix} files; the formats are {', '.join(_FORMATS)}.")
-        if suffix.lower() == ".seg" and any(one.kind != "cloud" for one in inputs):
+        if suffix.lower() == ".seg" and any(one.kind != "points" for one in inputs):
             raise ValueError("A .seg file labels the points of a cloud, and not every input is a cloud.")
 
 
 def _default_format(one: Input) -> str:
-    return one.path.suffix.lower() if one.kind == "cloud" else ".png"
+    return one.path.suffix.lower() if one.kind == "points" else ".png"
 
 
 def _distinct(inputs: list[Input], endings: list[list[str]]) -> list[Path]:
@@ -98,13 +96,20 @@ def _protect(jobs: list[Job], tables: list[Path]) -> None:
             raise ValueError(f"Two outputs would both be {table}. Choose another name for the table.")
 
 
-def _protect_neighbours(jobs: list[Job]) -> None:
-    """An image or cloud that already lies among the inputs is likely the user's own, not an earlier result."""
-    folders = _identities({job.source.parent for job in jobs})
-    for job in jobs:
-        for ending, path in job.outputs.items():
-            if ending in _DATA_SUFFIXES and path.exists() and _identities([path.parent]) & folders:
-                raise ValueError(f"{path} lies among the inputs, and would be overwritten. Choose another --out.")
+def refuse_to_replace(jobs: list[Job], tables: list[Path], records: Records, named: bool) -> None:
+    """A run replaces only its own earlier results: for the same input, unless the file was `named` as the output."""
+    advice = "Choose another place for the output, or add --overwrite."
+    owners: dict[Path, Job | None] = {path: job for job in jobs for path in job.outputs.values()}
+    for path, job in (owners | dict.fromkeys(tables)).items():
+        if not path.exists() or path.is_dir():
+            continue
+        if (origin := records.origin(path)) is None:
+            raise ValueError(f"{path} is not an earlier result, or was changed, and would be overwritten. {advice}")
+        is_other = job and not named and origin.get("input") != seen_from(path, job.source)
+        if job and is_other and origin.get("input_digest") != digest(job.source):
+            raise ValueError(
+                f"{path} came from another input, {origin.get('input')}, and would be overwritten. {advice}"
+            )
 
 
 def _identities(paths: Iterable[Path]) -> set[tuple[int, int]]:

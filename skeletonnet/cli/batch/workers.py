@@ -5,13 +5,11 @@ import os
 import signal
 import sys
 import threading
-import time
-from collections import deque
 from collections.abc import Callable, Generator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 
 import cv2
 
@@ -21,9 +19,8 @@ from .job import Job, Result
 Work = Callable[[Job], Result]
 Results = Generator[tuple[Job, Result], None, None]
 
-_QUEUED_PER_WORKER = 2
-_BATCH_SECONDS = 0.2  # quick files go in batches, since a round trip costs a good part of a small mask
-_LARGEST_BATCH = 32
+_SMALL_BYTES = 50_000
+_LARGEST_CHUNK = 16
 _CONNECT_SECONDS = 15
 
 
@@ -35,12 +32,14 @@ def locally(work: Work, jobs: list[Job], cores: int | None) -> Results:
     if processes <= 1:
         yield from ((job, work(job)) for job in jobs)
         return
-    waiting = deque(jobs)
-    while waiting:
-        # A killed worker takes its pool down. What was under way then gets one more try, with the memory to itself.
-        for suspect in (yield from _in_pool(work, waiting, processes)):
-            if (yield from _in_pool(work, deque([suspect]), 1)):
-                yield suspect, Result("The process that worked on it was killed, perhaps for lack of memory.")
+    # A round trip costs a good part of a small mask, so small files go several at a time.
+    are_small = max(job.source.stat().st_size if job.source.exists() else 0 for job in jobs) < _SMALL_BYTES
+    chunk = min(_LARGEST_CHUNK, 1 + len(jobs) // (8 * processes)) if are_small else 1
+    while jobs := (yield from _in_pool(work, jobs, processes, chunk)):
+        # A killed worker takes its pool down. What was under way gets one more try, with the memory to itself.
+        suspects, jobs = jobs[: 2 * processes * chunk], jobs[2 * processes * chunk :]
+        while suspects := (yield from _in_pool(work, suspects, 1, 1)):
+            yield suspects.pop(0), Result("The process that worked on it was killed, perhaps for lack of memory.")
 
 
 def on_cluster(work: Work, jobs: list[Job], address: str) -> Results:
@@ -61,41 +60,26 @@ def on_cluster(work: Work, jobs: list[Job], address: str) -> Results:
             yield job_of[future], result
 
 
-def _in_pool(work: Work, waiting: deque[Job], processes: int) -> Generator[tuple[Job, Result], None, list[Job]]:
-    """Work through `waiting`, and return the jobs that were under way if the pool broke."""
+def _in_pool(work: Work, jobs: list[Job], processes: int, chunk: int) -> Generator[tuple[Job, Result], None, list[Job]]:
+    """Work through the jobs in order, and return those that are left if the pool breaks."""
     # A forked worker starts at once with the model loaded, but TensorFlow and other systems do not survive a fork.
     can_fork = sys.platform == "linux" and "tensorflow" not in sys.modules
     cv2.setNumThreads(1)
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork" if can_fork else "spawn"), _start_worker)
-    running: dict[Future[tuple[list[Result], float]], list[Job]] = {}
-    batch_size = 1
+    done = 0
     try:
-        while waiting or running:
-            while waiting and len(running) < _QUEUED_PER_WORKER * processes:
-                fair_share = len(waiting) // (_QUEUED_PER_WORKER * processes)
-                batch = list(islice(waiting, max(1, min(batch_size, fair_share))))
-                running[pool.submit(_timed_batch, work, batch)] = batch
-                for _ in batch:
-                    waiting.popleft()
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                results, seconds = future.result()
-                batch_size = min(_LARGEST_BATCH, int(_BATCH_SECONDS * len(results) / seconds))
-                yield from zip(running.pop(future), results, strict=True)
-    except BrokenProcessPool:
-        pass
+        with suppress(BrokenProcessPool):
+            for result in pool.map(work, jobs, chunksize=chunk):
+                yield jobs[done], result
+                done += 1
     finally:
         pool.shutdown(cancel_futures=True)
-    return [job for batch in running.values() for job in batch]
-
-
-def _timed_batch(work: Work, jobs: list[Job]) -> tuple[list[Result], float]:
-    start = time.perf_counter()
-    return [work(job) for job in jobs], time.perf_counter() - start
+    return jobs[done:]
 
 
 def _start_worker() -> None:
     cv2.setNumThreads(1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops the pool, between batches
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops the pool, between chunks
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

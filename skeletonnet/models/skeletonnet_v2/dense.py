@@ -1,6 +1,7 @@
 """The full-size form: the trunk sees every pixel of an image, and the heads score every pixel."""
 
 from collections.abc import Hashable
+from dataclasses import asdict
 from typing import Any
 
 import keras
@@ -17,9 +18,16 @@ from .perceptron import Perceptron
 from .refiner import Refiner
 from .trunk import CONTEXT, Trunk
 
-DEFAULTS = {"reads": "images", "prior": "distance", "tile": 128, "finish": "own", "patch": 2, "refine": 0, "attention": True}
-# Files that name none of these settings hold the paper's own.
-UNNAMED = {"reads": "masks", "prior": "medial_axis", "tile": None, "finish": "axis", "patch": 1, "muon": False, "bce_weight": 1.0}
+DEFAULTS = {
+    "reads": "images",
+    "prior": "distance",
+    "tile": 128,
+    "finish": "own",
+    "patch": 2,
+    "refine": 0,
+    "attention": True,
+}
+UNNAMED = {**asdict(dense.AS_IN_PAPER), "patch": 1, "muon": False, "bce_weight": 1.0}
 WIDTHS, MUON, BCE_WEIGHT = (32, 32, 32, 48), True, 20.0
 _RARE = -4  # skeletons are rare: a logit that starts low saves the first epochs from learning just that
 

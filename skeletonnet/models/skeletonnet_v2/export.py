@@ -2,24 +2,28 @@
 
 import json
 from dataclasses import asdict
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import keras
 import tensorflow as tf
 
 from skeletonnet.atomic import atomic_path
-from skeletonnet.presets import ONNX_FORMAT
+from skeletonnet.presets import ONNX_FORMATS
 
 
 def export_keras(model: Any, path: str | PathLike[str]) -> None:
     """Write a SkeletonNetV2 without its optimizer's state, which is two thirds of a trained model's file."""
     _require_exportable(model)
-    fresh = _fresh(model)
-    fresh.compiled = False  # the constructor compiles it again; a stored optimizer with no state makes Keras warn
     with atomic_path(Path(path)) as partial:
-        fresh.save(partial)
+        model.bare_copy().save(partial)
+        stored = ZipFile(BytesIO(partial.read_bytes()))
+        with ZipFile(partial, "w", ZIP_DEFLATED) as packed:  # Keras does not compress, and pads each small layer
+            for name in stored.namelist():
+                packed.writestr(name, stored.read(name))
 
 
 def export_onnx(model: Any, path: str | PathLike[str]) -> None:
@@ -30,23 +34,16 @@ def export_onnx(model: Any, path: str | PathLike[str]) -> None:
     _require_exportable(model)
     if keras.backend.backend() != "tensorflow":
         raise ValueError("Exporting needs Keras's TensorFlow backend: save the model, and unset KERAS_BACKEND.")
-    model, shapes = _fresh(model), model.encoding.input_shapes
+    model, shapes = model.bare_copy(precision="float32"), model.encoding.input_shapes
     signature = [tf.TensorSpec((None, *shape), name=name) for name, shape in shapes.items()]
     forward = tf.function(lambda *inputs: model(dict(zip(shapes, inputs, strict=True))), autograph=False)
     graph, _ = tf2onnx.convert.from_function(forward, signature, opset=17)
     _shorten_names(graph.graph)
     properties = {"form": model.form, "threshold": repr(float(model.threshold))}
     settings = json.dumps(asdict(model.encoding))
-    onnx.helper.set_model_props(graph, {"skeletonnet": ONNX_FORMAT, "settings": settings, **properties})
+    onnx.helper.set_model_props(graph, {"skeletonnet": ONNX_FORMATS[-1], "settings": settings, **properties})
     with atomic_path(Path(path)) as partial:
         partial.write_bytes(graph.SerializeToString())
-
-
-def _fresh(model: Any) -> Any:
-    """A copy that computes in float32, and has learnt nothing but its weights."""
-    fresh = type(model).from_config(model.get_config() | {"precision": "float32"})
-    fresh.set_weights(model.get_weights())
-    return fresh
 
 
 def _require_exportable(model: Any) -> None:

@@ -46,8 +46,8 @@ class SkeletonNetV2(SkeletonModel):
         contrast, so that colour, brightness, and whether the lines are dark or light do not matter.
     prior : {"distance", "medial_axis", "none"}
         What the network is told of a mask beside its pixels. The paper's is the medial axis.
-    tile : int or None
-        The side of the tiles on which it learns and predicts, 128 by default; None for whole images.
+    tile : int
+        The side of the tiles on which it learns and predicts, 128 by default; 0 for whole images.
     patch : {2, 1}
         Each cell of the trunk holds this many pixels a side, as channels. 1 is the paper's, and four times slower.
     refine : int

@@ -1,17 +1,18 @@
 """Write a skeleton in the format that a file's extension names."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from skeletonnet.atomic import atomic_path
 
-from ..parts import Parts, split
+from ..parts import Parts
 from .raster import write_npy, write_png, write_tiff
 from .swc import write_swc
 from .tables import write_branches
 from .vector import write_geojson, write_svg
 
-_WRITERS = {
+WRITERS: dict[str, Callable[[Parts, Path], list[str] | None]] = {
     ".png": write_png,
     ".tif": write_tiff,
     ".tiff": write_tiff,
@@ -21,12 +22,12 @@ _WRITERS = {
     ".swc": write_swc,
     ".csv": write_branches,
 }
-SKELETON_SUFFIXES = tuple(_WRITERS)
+SKELETON_SUFFIXES = tuple(WRITERS)
 
 
 def write(skeleton: Parts, path: str | os.PathLike[str]) -> list[str]:
     """Write the file whole or not at all, and say what its format could not hold."""
-    writer = _WRITERS.get(Path(path).suffix.lower())
+    writer = WRITERS.get(Path(path).suffix.lower())
     if writer is None:
         raise ValueError(f"Cannot save to {path}: the extension must be one of {', '.join(SKELETON_SUFFIXES)}.")
     with atomic_path(path) as temporary:

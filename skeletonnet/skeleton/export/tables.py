@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..measures import branch_table
 from ..parts import Parts
 
@@ -20,6 +22,7 @@ def branch_columns(skeleton: Parts) -> list[str]:
 def branch_rows(skeleton: Parts) -> list[Row]:
     """The branch table as plain values, with None for what cannot be measured."""
     table = branch_table(skeleton.paths, skeleton.transform)
+    table["unit"] = np.full(len(skeleton.paths), as_text(skeleton.transform.unit_name))  # a file may have named it
     rows = zip(*(column.tolist() for column in table.values()), strict=True)
     return [{"branch": index, **dict(zip(table, map(_known, row), strict=True))} for index, row in enumerate(rows)]
 
@@ -34,6 +37,11 @@ def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
         writer = csv.DictWriter(file, columns)
         writer.writeheader()
         writer.writerows(rows)
+
+
+def as_text(text: str) -> str:
+    """The text, spelled so that a spreadsheet does not run it as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _known(value: Any) -> Any:

@@ -18,6 +18,7 @@ class Checkpoint:
     repository: str
     sha256: str
     variable: str
+    revision: str = "main"
 
     def read(self) -> dict[str, np.ndarray]:
         """The checked weights, from the folder that the variable names, or else from the hub."""
@@ -35,11 +36,11 @@ class Checkpoint:
     def _download(self) -> Path:
         import huggingface_hub as hub
 
-        cached = hub.try_to_load_from_cache(self.repository, FILE)
+        cached = hub.try_to_load_from_cache(self.repository, FILE, revision=self.revision)
         if isinstance(cached, str):
             return Path(cached)
         try:
-            return Path(hub.hf_hub_download(self.repository, FILE))
+            return Path(hub.hf_hub_download(self.repository, FILE, revision=self.revision))
         except Exception as error:  # The hub raises its HTTP client's errors as well as its own.
             raise FileNotFoundError(
                 f"Could not download the backbone {self.repository} ({type(error).__name__}). {self._advice}"
@@ -48,7 +49,7 @@ class Checkpoint:
     @property
     def _advice(self) -> str:
         return (
-            f"Save https://huggingface.co/{self.repository}/resolve/main/{FILE} in a folder, "
+            f"Save https://huggingface.co/{self.repository}/resolve/{self.revision}/{FILE} in a folder, "
             f"and set the environment variable {self.variable} to that folder."
         )
 

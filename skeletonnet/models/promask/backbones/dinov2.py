@@ -10,7 +10,10 @@ from keras import KerasTensor, ops
 from skeletonnet.models.promask.backbones.checkpoints import Checkpoint, standardize
 
 CHECKPOINT = Checkpoint(
-    "facebook/dinov2-small", "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1", "SKELETONNET_DINOV2"
+    "facebook/dinov2-small",
+    "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    "SKELETONNET_DINOV2",
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
 )
 PATCH = 14
 GRID = 37  # Patches on a side of the published position embeddings.

@@ -5,7 +5,10 @@ import keras
 from skeletonnet.models.promask.backbones.checkpoints import Checkpoint
 
 CHECKPOINT = Checkpoint(
-    "timm/vgg16.tv_in1k", "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8", "SKELETONNET_VGG16"
+    "timm/vgg16.tv_in1k",
+    "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
+    "SKELETONNET_VGG16",
+    "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
 )
 STAGES = ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3))  # Channels and convolutions.
 STRIDE = 16

@@ -1,4 +1,4 @@
-"""Read PLY and PCD files.
+"""Read PCD files.
 
 Given a file that is cut short, Open3D returns uninitialised memory, and it reads bad text as zeros.
 So the header is held against the body first, and text bodies are read with NumPy.
@@ -17,12 +17,6 @@ from ..open3d_io import read_positions
 from ..points import check_count
 
 _HEADER_BYTES = 1 << 16
-_PLY_SIZES = {
-    **dict.fromkeys(["char", "uchar", "int8", "uint8"], 1),
-    **dict.fromkeys(["short", "ushort", "int16", "uint16"], 2),
-    **dict.fromkeys(["int", "uint", "int32", "uint32", "float", "float32"], 4),
-    **dict.fromkeys(["double", "float64"], 8),
-}
 _PCD_TYPES = {"F4", "F8", "I1", "I2", "I4", "I8", "U1", "U2", "U4", "U8"}
 _LZF_MAX_RATIO = 100
 
@@ -35,47 +29,32 @@ class _Header(NamedTuple):
     is_grid: bool = False  # a depth camera's, where NaN marks a pixel with no return
 
 
-def read_ply_or_pcd(path: Path) -> np.ndarray:
-    """The (N, 3) points of a file whose extension is .ply or .pcd."""
-    kind = path.suffix.lower()[1:]
+def read_pcd(path: Path) -> np.ndarray:
+    """The (N, 3) points of a PCD file."""
     with path.open("rb") as file:
-        with decoding(kind.upper()):
-            header = _ply_header(file) if kind == "ply" else _pcd_header(file)
+        with decoding("PCD"):
+            header = _header(file)
             if any(header.columns.count(axis) != 1 for axis in "xyz"):
                 raise ValueError("its header does not name x, y and z")
         check_count(header.points)
         if header.points <= 0:
             return np.empty((0, 3))
-        with decoding(kind.upper()):
+        with decoding("PCD"):
             _check_length(file, header, path.stat().st_size - file.tell())
             text = _read_text(file, header) if header.encoding == "ascii" else None
-    points = read_positions(path, kind) if text is None else text
+    points = read_positions(path) if text is None else text
     if len(points) != header.points:
         raise ValueError(f"The header promises {header.points:,} points, but {len(points):,} could be read.")
     return points[np.isfinite(points).all(axis=1)] if header.is_grid else points
 
 
-def _header_lines(file: BinaryIO, last_line: bytes) -> list[list[str]]:
+def _header(file: BinaryIO) -> _Header:
     start = file.read(_HEADER_BYTES)
-    end = re.search(rb"^" + last_line + rb"[ \r]*\n", start, re.MULTILINE)
-    if not end:
+    if not (end := re.search(rb"^DATA \w+[ \r]*\n", start, re.MULTILINE)):
         raise ValueError("its header has no end")
     file.seek(end.end())
-    return [words for line in start[: end.end()].decode("latin-1").split("\n") if (words := line.split())]
-
-
-def _ply_header(file: BinaryIO) -> _Header:
-    lines = [words for words in _header_lines(file, b"end_header") if words[0] not in ("comment", "obj_info")]
-    magic, (_, encoding, _), (_, element, count), *rest = lines
-    if magic != ["ply"] or element != "vertex":
-        raise ValueError("it does not begin with its vertices")
-    properties = rest[: next(index for index, words in enumerate(rest) if words[0] != "property")]
-    point_bytes = sum(_PLY_SIZES[kind] for _, kind, _ in properties)
-    return _Header(encoding, int(count), [name for _, _, name in properties], point_bytes)
-
-
-def _pcd_header(file: BinaryIO) -> _Header:
-    entries = {words[0]: words[1:] for words in _header_lines(file, rb"DATA \w+")}
+    lines = (line.split() for line in start[: end.end()].decode("latin-1").split("\n"))
+    entries = {words[0]: words[1:] for words in lines if words}
     counts = [int(count) for count in entries.get("COUNT", ["1"] * len(entries["FIELDS"]))]
     fields = list(zip(entries["FIELDS"], entries["TYPE"], entries["SIZE"], counts, strict=True))
     if any(kind + size not in _PCD_TYPES or not 0 < count < _HEADER_BYTES for _, kind, size, count in fields):
@@ -95,7 +74,7 @@ def _check_length(file: BinaryIO, header: _Header, available: int) -> None:
     elif header.encoding == "binary_compressed":
         packed, unpacked = struct.unpack("<II", file.read(8))
         needed = 8 + packed if unpacked == needed <= _LZF_MAX_RATIO * packed else available + 1
-    elif header.encoding not in ("binary", "binary_little_endian", "binary_big_endian"):
+    elif header.encoding != "binary":
         raise ValueError(f"its encoding, {header.encoding}, is unknown")
     if available < needed:
         raise ValueError(f"it is too short for its {header.points:,} points")
