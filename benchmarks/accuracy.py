@@ -1,9 +1,11 @@
-"""Score the mask and point presets beside geometry alone and scikit-image.
+"""Score the presets for masks, points and lines beside geometry alone and scikit-image.
 
 python benchmarks/accuracy.py masks   PIXEL_SKELNETON/test
 python benchmarks/accuracy.py points  PIXEL_SKELNETON/test
 python benchmarks/accuracy.py pen     OMNIGLOT
 python benchmarks/accuracy.py outputs PIXEL_SKELNETON MODEL [--points]
+python benchmarks/accuracy.py lines   STARE/test STARE/train [--model M]
+python benchmarks/accuracy.py ablation PIXEL_SKELNETON RUNS
 """
 
 from functools import partial
@@ -13,15 +15,17 @@ import numpy as np
 import typer
 from scipy import ndimage
 from scipy.spatial import KDTree
-from skimage import morphology
+from skimage import filters, morphology
 
 import pointcloud
 import skeletonnet
 from skeletonnet.datasets.pairs import find_pairs
+from skeletonnet.inference.network import resolve
 from skeletonnet.io.images import read_mask
 from skeletonnet.metrics.pixels import f_score
 
 app = typer.Typer(add_completion=False, help=__doc__)
+SIGMAS = [(1, 2), (1.5, 2.5, 3.5), (2, 3)]
 SCIKIT_IMAGE = {
     "scikit-image `skeletonize`": morphology.skeletonize,
     "scikit-image `medial_axis`": partial(morphology.medial_axis, rng=0),
@@ -29,7 +33,7 @@ SCIKIT_IMAGE = {
 
 
 def load(folder):
-    return [pair.load() for pair in find_pairs(folder)]
+    return [pair.load() for pair in find_pairs(folder, level=1)]
 
 
 def row(*cells):
@@ -65,7 +69,8 @@ def masks(folder: Path):
     methods = {
         "Default call": ours,
         "`close_gaps=True`": partial(ours, close_gaps=True),
-        "`fill_holes=20`": partial(ours, fill_holes=20),
+        "`fill_holes=0`": partial(ours, fill_holes=0),
+        "`pixel-dense`": partial(ours, model="pixel-dense"),
         "Geometry alone (`model=None`)": partial(ours, model=None),
         "Geometry alone, `close_gaps=True`": partial(ours, model=None, close_gaps=True),
         **SCIKIT_IMAGE,
@@ -157,6 +162,57 @@ def outputs(folder: Path, model: str, points: bool = False):
     val, test = scores("val"), scores("test")
     for name in sorted(val, key=lambda name: (name == "fused", name)):
         row(name, abs(np.mean(test[name], axis=0)[np.mean(val[name], axis=0).argmax()]))
+
+
+@app.command()
+def lines(test: Path, tuning: Path, model: str = "lines"):
+    """F@2 on photos of lines, beside Sato's ridge filter at the scales and threshold that are best on `tuning`."""
+
+    def samples(folder):
+        for pair in find_pairs(folder, images=True):
+            (image, label), field = pair.load(), folder / "field" / f"{pair.name}.png"
+            seen = (
+                ndimage.binary_erosion(read_mask(field, dark=False), iterations=5) if field.exists() else label | True
+            )
+            yield image, morphology.skeletonize(label), seen
+
+    def by_sato(image, sigmas, seen):
+        ridges = filters.sato(np.atleast_3d(image)[..., image.ndim - 2] / 255, sigmas)
+        for times in (1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 8):  # the median response
+            band = ridges > times * np.median(ridges[seen])
+            yield morphology.skeletonize(morphology.remove_small_objects(band, max_size=100))
+
+    def sato_scores(folder):
+        return np.mean(
+            [
+                [f_score(found & seen, truth & seen, 2) for sigmas in SIGMAS for found in by_sato(image, sigmas, seen)]
+                for image, truth, seen in samples(folder)
+            ],
+            axis=0,
+        )
+
+    found = [(skeletonnet.detect(image, model=model).image, truth, seen) for image, truth, seen in samples(test)]
+    row(model, np.mean([f_score(ours & seen, truth & seen, 2) for ours, truth, seen in found]))
+    row("Sato's filter", sato_scores(test)[sato_scores(tuning).argmax()])
+
+
+@app.command()
+def ablation(folder: Path, runs: Path, epochs: int = 2):
+    """The recipe `pixel-dense`, cut short, without one part at a time. Scored on `val`."""
+    sides_off = {"side1": 0, "side2": 0, "side3": 0, "side4": 0, "fused": 1}
+    variants = {
+        "All parts": {},
+        "No prior": {"arguments": {"prior": "none"}},
+        "No attention": {"arguments": {"attention": False}},
+        "No side losses": {"loss_weights": sides_off},
+    }
+    pairs = load(folder / "val")
+    row("Variant", "Pixel F1", "F@2")
+    for name, changes in variants.items():
+        options = {"recipe": "pixel-dense", "epochs": epochs, "verbose": False, **changes}
+        network = resolve(skeletonnet.train(None, folder, runs / name, **options))
+        maps = [(network.encoding.maps(mask, network.run, ["fused"])["fused"], truth) for mask, truth in pairs]
+        row(name, *(np.mean([f_score(a >= network.threshold, b, within) for a, b in maps]) for within in (0, 2)))
 
 
 if __name__ == "__main__":

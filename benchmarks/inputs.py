@@ -23,6 +23,13 @@ def network(size: int) -> np.ndarray:
     return image.view(bool)
 
 
+def vessels(height: int, width: int) -> np.ndarray:
+    """That network as a noisy colour photo."""
+    shade = cv2.GaussianBlur(np.float32(network(max(height, width))[:height, :width]), (0, 0), 0.8)
+    noise = np.random.default_rng(0).normal(0, 3, (height, width, 3))
+    return np.uint8((1 - 0.25 * shade[..., None]) * (210, 120, 60) + noise)
+
+
 def cells(count: int) -> np.ndarray:
     """A label image of rod-shaped cells, many of them touching."""
     rng, side = np.random.default_rng(0), int(np.ceil(np.sqrt(count)))

@@ -21,6 +21,13 @@ def medial_axis(mask):
     return medial_axis(mask, rng=0)
 
 
+def ridges(photo):
+    from skimage.filters import sato
+
+    response = sato(photo[..., 1] / 255)
+    return thinning(response > 4 * np.median(response))
+
+
 def traced(mask):
     import skan
 

@@ -1,6 +1,6 @@
 """Time each feature through each interface, beside its peer in the same run. Use an otherwise idle machine.
 
-python benchmarks/speed.py [masks] [tables] [edits] [large] [files] [commands] [keras] [photos]
+python benchmarks/speed.py [masks] [tables] [edits] [large] [files] [commands] [keras] [lines] [photos]
 """
 
 import shutil
@@ -159,6 +159,31 @@ def keras(folder):
         line(f"The {form} form", cell(fit, peak), f"{1000 * predict:.3g} ms")
 
 
+def found_lines(photo):
+    skeleton = skeletonnet.detect(photo, model="lines")
+    return skeleton.image, skeleton.table()
+
+
+def dense(mask):
+    return skeletonnet.skeletonize(mask, model="pixel-dense")
+
+
+def lines(folder):
+    header("The full-size presets", "Ours", "scikit-image")
+    for height, width in [(605, 700), (2336, 3504)]:
+        row(
+            f"`lines`, {width}×{height}",
+            [inputs.vessels(height, width)],
+            found_lines,
+            peers.ridges,
+            warm_up=inputs.vessels(200, 200),
+        )
+    cv2.imwrite(folder / "photo.jpg", inputs.vessels(605, 700))
+    command = [COMMAND, "predict", folder / "photo.jpg", "--model", "lines", "-o", folder / "out.png"]
+    line("`predict --model lines`, 700×605", cell(*apart(timed_process, command, 3)), "")
+    row("`pixel-dense`, 256²", inputs.shapes(10, 256), dense, peers.thinning)
+
+
 @cache
 def photo_model(name):
     # Weights do not change a network's time, so the VGG16 form needs neither a download nor training.
@@ -183,7 +208,7 @@ def photos(folder):
 
 
 if __name__ == "__main__":
-    groups = {group.__name__: group for group in (masks, tables, edits, large, files, commands, keras, photos)}
+    groups = {group.__name__: group for group in (masks, tables, edits, large, files, commands, keras, lines, photos)}
     for name in sys.argv[1:] or groups:
         with tempfile.TemporaryDirectory() as scratch:
             groups[name](Path(scratch))

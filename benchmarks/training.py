@@ -7,6 +7,7 @@ import resource
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Annotated
@@ -19,14 +20,16 @@ TIMED_PAIRS = 80
 def measure(data: Path, recipe_name: str, count: int) -> str:
     import pointcloud
     from skeletonnet import models, train
-    from skeletonnet.datasets import photos
-    from skeletonnet.datasets.pairs import Splits, find_splits
+    from skeletonnet.datasets.pairs import Splits
     from skeletonnet.models.batching import draws
     from skeletonnet.training import load_recipe
+    from skeletonnet.training.data import read_folder
     from skeletonnet.training.devices import Devices
 
     recipe = load_recipe(recipe_name, epochs=4, validate_every=4)
-    splits = {"masks": find_splits, "points": pointcloud.pairs.find, "photos": photos.find_splits}[recipe.data](data)
+    splits = (pointcloud.pairs.find if recipe.data == "points" else partial(read_folder, kind=recipe.data))(
+        data, level=recipe.level
+    )
     model = getattr(models, recipe.model)(**recipe.arguments)
     type(model).export_for_prediction = lambda self, folder: None  # its memory would hide the training's
     pairs = splits.train[:count]

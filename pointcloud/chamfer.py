@@ -1,5 +1,7 @@
 """The distance between two point sets."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from .points import as_points
@@ -7,6 +9,14 @@ from .points import as_points
 
 def chamfer_distance(a: Any, b: Any) -> float:
     """The mean Euclidean distance to the nearest point of the other set, summed over both directions.
+
+    Parameters
+    ----------
+    a, b : (N, 2) or (N, 3) array_like, or Open3D PointClouds
+
+    Returns
+    -------
+    float
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """Open3D's types and its readers and writers. Open3D is optional, and is imported on first use."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
 from types import ModuleType
@@ -12,7 +14,21 @@ from skeletonnet.skeleton.skeleton import Skeleton
 
 
 def to_line_set(skeleton: Skeleton) -> Any:
-    """A skeleton as an `open3d.geometry.LineSet` in the cloud's own frame. Branches share their junctions."""
+    """A skeleton as an `open3d.geometry.LineSet` in the cloud's own frame. Branches share their junctions.
+
+    Parameters
+    ----------
+    skeleton : Skeleton
+
+    Returns
+    -------
+    open3d.geometry.LineSet
+
+    Examples
+    --------
+    >>> len(to_line_set(skeletonnet.Skeleton.from_image(np.ones((1, 9)))).lines)
+    8
+    """
     open3d = _import_open3d()
     graph = to_graph(skeleton.paths)
     return open3d.geometry.LineSet(

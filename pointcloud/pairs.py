@@ -1,5 +1,7 @@
 """Clouds with their skeletons, as the trainer and `skeletonnet evaluate` take them."""
 
+from __future__ import annotations
+
 import zlib
 from functools import partial
 from os import PathLike
@@ -65,7 +67,23 @@ def holds_clouds(folder: Path, split: str) -> bool:
 
 
 def find_files(folder: Path) -> dict[Path, Path]:
-    """Each ``NAME-full.pts`` (or other point file) with its ``NAME-skel.pts`` or ``NAME-labels.seg``."""
+    """Each ``NAME-full.pts`` (or other point file) with its ``NAME-skel.pts`` or ``NAME-labels.seg``.
+
+    Parameters
+    ----------
+    folder : Path
+
+    Returns
+    -------
+    dict of Path to Path
+
+    Examples
+    --------
+    >>> for name in ("a-full.pts", "a-skel.pts"):
+    ...     pointcloud.write(f"pair/{name}", [[1, 2], [3, 4]])
+    >>> [truth.name for truth in find_files(Path("pair")).values()]
+    ['a-skel.pts']
+    """
     files, problems = {}, []
     for cloud in sorted(folder.glob(CLOUD_PATTERN)):
         name = cloud.stem.removesuffix("-full")
@@ -79,7 +97,23 @@ def find_files(folder: Path) -> dict[Path, Path]:
 
 
 def read_pair(cloud: Path, truth: Path) -> tuple[np.ndarray, np.ndarray]:
-    """A cloud's points, and its skeleton's."""
+    """A cloud's points, and its skeleton's.
+
+    Parameters
+    ----------
+    cloud, truth : Path
+
+    Returns
+    -------
+    points, skeleton : ndarray
+
+    Examples
+    --------
+    >>> for name in ("a-full.pts", "a-skel.pts"):
+    ...     pointcloud.write(f"pair/{name}", [[1, 2], [3, 4]])
+    >>> read_pair(Path("pair/a-full.pts"), Path("pair/a-skel.pts"))[1].shape
+    (2, 2)
+    """
     points = read(cloud)
     if truth.suffix != ".seg":
         return points, read(truth)

@@ -1,5 +1,7 @@
 """From a cloud to its skeleton."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,12 @@ def skeletonize(points: Any, *, model: Model = "point", detail: float = 0.5) -> 
     -------
     (M, 2) or (M, 3) ndarray
         One point for each raster cell on the skeleton.
+
+    Examples
+    --------
+    >>> bar = np.argwhere(np.ones((100, 21)))
+    >>> print(np.median(skeletonize(bar)[:, 1]).round(3))
+    10.0
     """
     mask, placement = rasterize(points)
     return placement.to_world(np.argwhere(masks.skeletonize(mask, model=model, detail=detail)))
@@ -34,13 +42,46 @@ def extract(points: Any, *, model: Model = "point", detail: float = 0.5) -> Skel
     """The full `Skeleton` of a cloud. Its lengths, widths and files are in the cloud's units.
 
     Its images and its branches' points are in raster cells; `to_world` takes those to the cloud's coordinates.
+
+    Parameters
+    ----------
+    points : (N, 2) or (N, 3) array_like, or an Open3D PointCloud
+    model, detail
+        As for `skeletonnet.extract`.
+
+    Returns
+    -------
+    Skeleton
+
+    Examples
+    --------
+    >>> bar = np.argwhere(np.ones((100, 21)))
+    >>> extract(bar / 10).main_axis().extend_tips().table()["length"].round()
+    array([10.])
     """
     mask, placement = rasterize(points)
     return masks.extract(mask, model=model, detail=detail, spacing=placement)
 
 
 def point_labels(points: Any, skeleton: Skeleton) -> np.ndarray:
-    """For each point, 2 if it lies within one raster cell of the skeleton and otherwise 1, as in a ``.seg`` file."""
+    """For each point, 2 if it lies within one raster cell of the skeleton and otherwise 1, as in a ``.seg`` file.
+
+    Parameters
+    ----------
+    points : (N, 2) or (N, 3) array_like, or an Open3D PointCloud
+    skeleton : Skeleton
+        What `extract` gave for them.
+
+    Returns
+    -------
+    (N,) int ndarray
+
+    Examples
+    --------
+    >>> bar = np.argwhere(np.ones((100, 21)))
+    >>> point_labels(bar, extract(bar)).reshape(100, 21)[50, 7:14].tolist()
+    [1, 1, 2, 2, 2, 1, 1]
+    """
     from scipy.spatial import KDTree
 
     tree = KDTree(skeleton.to_world(np.argwhere(skeleton.image)))

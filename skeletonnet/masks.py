@@ -11,7 +11,7 @@ MAX_PIXELS = 400_000_000
 MAX_SIDE = 65_535
 
 _PHOTO_MIDTONES = 0.35  # of all pixels; a probability map has mid-tones only along its outlines
-_SLOPES = 0.25  # of the pixels between the extremes; ids have fewer that lie on a slope or alone
+_FLAT = 0.7  # of the pixels between the extremes
 _SENTINEL = -9999
 _SAY_LEVEL = "Say above which value the shape lies: `level=` (`--level` on the command line)."
 
@@ -105,15 +105,16 @@ def is_flat(image: np.ndarray) -> bool:
     places = np.flatnonzero((image > low) & (image < high))
     rows, cols = np.divmod(places[:: 1 + len(places) // 200_000], image.shape[1])
     around = np.array([padded[rows + down, cols + across] for down in range(3) for across in range(3)])
-    here, before, after = around[4], around[[1, 3]], around[[7, 5]]
-    sloping = ((np.minimum(before, after) < here) & (here < np.maximum(before, after))).any(axis=0)
-    if np.count_nonzero(sloping | ((around == here).sum(axis=0) == 1)) > _SLOPES * len(here):
+    here, same = around[4], around == around[4]
+    in_region = same[[[0, 1, 3], [1, 2, 5], [3, 6, 7], [5, 7, 8]]].all(axis=1).any(axis=0)  # in a 2×2 block of its own
+    on_line = (same | (around == low)).all(axis=0) & (same.sum(axis=0) > 1)
+    if np.count_nonzero(in_region | on_line) < _FLAT * len(here):
         return False
-    # Ids meet the background in one step. Gentle greys come down to it by terraces.
+    # Ids meet the background in one step. Gentle greys come down to it by terraces, and take every value.
     beside = cv2.dilate((image == low).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
     step, span = float(image[beside].max()) - float(low), float(high) - float(low)
     is_steep = step >= span / 4 and (step > 1 or span <= 2)
-    return is_steep or 8 * len(np.unique(here)) < span  # or its values are few and far apart
+    return is_steep or (len(np.unique(here)) < min(span / 8, 32) and here.max() < 0.9 * high)
 
 
 def _cut(image: np.ndarray) -> float:
@@ -143,7 +144,8 @@ def _cut(image: np.ndarray) -> float:
         cut, middle, doubt = 0.5, 0.5, 0.3
     else:
         full = _full_scale(image.dtype, high)
-        cut = (max(background, 0) + full) / 2
+        cut, middle = (max(background, 0) + full) / 2, (max(low, 0) + min(high, full)) / 2
+        doubt = min(doubt, 0.3 * full)
         if high <= cut:
             raise UnclearForeground(f"The image is faint: it reaches only {high:g} of {full:g}. {_SAY_LEVEL}")
     if high > cut and np.mean(np.abs(sample - middle) < doubt) > max(_PHOTO_MIDTONES, 256 / image.size):

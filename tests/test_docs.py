@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import inspect
 import re
 import shlex
 from pathlib import Path
@@ -13,12 +14,13 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import pointcloud
+import skeletonnet
 from skeletonnet.cli import app
-from skeletonnet.datasets import synthetic
+from skeletonnet.datasets import synthetic, synthetic_lines
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("skeletonnet/presets/*/*.md"))]
-NEEDS_BACKBONE = re.compile(r"detect\(|--photo|--(recipe|model) photo|recipe=.photo")
+NEEDS_BACKBONE = re.compile(r"detect\((?!.*model=)|--photo|--(recipe|model) photo|recipe=.photo")
 
 
 def name(page):
@@ -49,6 +51,7 @@ def workspace(tmp_path, monkeypatch):
     matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Progress, "spent", lambda self, *_: float(self.steps > 0))
+    monkeypatch.setattr("skeletonnet.cli.train.SYNTHETIC_IMAGES", 16)
     monkeypatch.setattr(vgg16, "pretrain", lambda network: None)  # a download of 553 MB
     monkeypatch.setattr(SkeletonNetV2, "export_for_prediction", lambda *_: None)  # slow, and what `export` does
     for index in range(3):
@@ -59,6 +62,10 @@ def workspace(tmp_path, monkeypatch):
         for folder in ("DATA", "pixel-skelneton", "sk-large", "symmax300", "my-photos"):
             save(f"{folder}/images/{index}.png", mask if folder in ("DATA", "pixel-skelneton") else photo)
             save(f"{folder}/skeletons/{index}.png", label)
+        image, lines = synthetic_lines.image(index)
+        for folder in ("stare/train", "stare/test"):
+            save(f"{folder}/photos/{index}.png", np.uint8(255 * image))
+            save(f"{folder}/masks/{index}.png", lines)
     save("leaf.png", mask)
     save("cells.tif", np.hstack([mask * np.uint16(1), mask * np.uint16(300)]))
     pointcloud.write("scan.pts", np.argwhere(mask))
@@ -98,7 +105,45 @@ def test_the_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("module", ["skeletonnet.inference.masks", "pointcloud.chamfer"])
-def test_the_docstrings_run(module):
-    results = doctest.testmod(importlib.import_module(module))
+MODULES = sorted(
+    ".".join(path.relative_to(ROOT).with_suffix("").parts)
+    for package in ("skeletonnet", "pointcloud")
+    for path in (ROOT / package).rglob("*.py")
+    if ">>>" in path.read_text("utf-8")
+)
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_the_docstrings_run(module, workspace):
+    if module == "pointcloud.open3d_io":
+        pytest.importorskip("open3d")
+    names = {"np": np, "skeletonnet": skeletonnet, "pointcloud": pointcloud}
+    results = doctest.testmod(importlib.import_module(module), extraglobs=names)
     assert results.attempted and not results.failed
+
+
+def public_functions():
+    datasets, images = skeletonnet.datasets, skeletonnet.io.images
+    for package in (skeletonnet, pointcloud, skeletonnet.layers, skeletonnet.losses, skeletonnet.models):
+        yield from (member for name in package.__all__ if callable(member := getattr(package, name)))
+    for owner in (skeletonnet.Skeleton, skeletonnet.Transform):
+        yield from (member for name, member in inspect.getmembers(owner, callable) if not name.startswith("_"))
+    model = skeletonnet.models.SkeletonNetV2
+    yield from (model.fit, model.evaluate, model.predict, model.preprocess, model.from_preset)
+    yield from (images.read_mask, images.read_labels, images.read_photo, images.read_image, images.read_skeleton)
+    yield from (
+        datasets.pairs.find_splits,
+        datasets.photos.find_splits,
+        datasets.synthetic.arrays,
+        pointcloud.pairs.find,
+    )
+    yield from (skeletonnet.metrics.pixels.f_score, skeletonnet.metrics.ods.precision_recall)
+
+
+@pytest.mark.parametrize("function", public_functions(), ids=lambda function: function.__qualname__)
+def test_help_is_complete_and_its_signature_short(function):
+    text, signature = inspect.getdoc(function), inspect.signature(function)
+    assert "Examples\n" in text and "+SKIP" not in text
+    assert "Parameters\n" in text or not signature.parameters.keys() - {"self"}
+    assert "Returns\n" in text or inspect.isclass(function) or signature.return_annotation in (None, "None")
+    assert all(len(str(parameter)) < 100 for parameter in signature.parameters.values())

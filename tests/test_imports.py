@@ -80,7 +80,7 @@ def test_no_private_name_of_keras_is_used():
     trees = [ast.parse(path.read_text("utf-8")) for path in FILES.values()]
     nodes = [node for tree in trees for node in ast.walk(tree)]
     private = [node for node in nodes if isinstance(node, ast.Attribute) and re.fullmatch(r"_[^_]\w*", node.attr)]
-    own = {node.attr for node in private if isinstance(node.ctx, ast.Store)} | {"_replace", "_asdict"}
+    own = {node.attr for node in private if isinstance(node.ctx, ast.Store)} | {"_replace", "_asdict", "_exit"}
     own |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
     own |= {node.target.id for node in nodes if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name)}
     assert {node.attr for node in private} - own == set()

@@ -1,5 +1,7 @@
 """From a cloud to the mask of the shape that it fills."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import cv2
@@ -36,10 +38,25 @@ class Raster(NamedTuple):
 def rasterize(cloud: Any) -> Raster:
     """The shape that a 2D cloud, or a flat 3D one, fills. Units, offset and row order do not matter.
 
+    Parameters
+    ----------
+    cloud : (N, 2) or (N, 3) array_like, or an Open3D PointCloud
+
+    Returns
+    -------
+    Raster
+        The boolean `mask`, and its `placement`, a `Transform`.
+
     Raises
     ------
     ValueError
         If the cloud is not flat, is only an outline or a few points, or is too spread out for one image.
+
+    Examples
+    --------
+    >>> bar = np.argwhere(np.ones((100, 21)))
+    >>> print(rasterize(bar).mask.sum())
+    2100
     """
     points = as_points(cloud)
     require_enough(len(points))

@@ -1,5 +1,7 @@
 """Read and write point files."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
 from typing import Any
@@ -37,12 +39,26 @@ def read(path: str | os.PathLike[str]) -> np.ndarray:
     without a header, comments and count lines. A header's x, y and z pick the columns; without one,
     they are the first two or three numbers of a row.
 
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    (N, 2) or (N, 3) float ndarray
+
     Raises
     ------
     ValueError
         For a bad row, a wrong count, NaN or a file with no points. It names the file, and in text the line.
     ImportError
         For a binary .pcd file, if Open3D is missing.
+
+    Examples
+    --------
+    >>> write("two.csv", [[1, 2], [3, 4]])
+    >>> read("two.csv").tolist()
+    [[1.0, 2.0], [3.0, 4.0]]
     """
     with reading(path) as file:
         suffix = file.suffix.lower()
@@ -63,6 +79,15 @@ def write(path: str | os.PathLike[str], points: Any) -> None:
 
     .pts, .xyz and .txt hold bare rows; .csv and .tsv have a header; .ply and .pcd need Open3D and are always 3D.
     All keep every digit but .pcd, which is right to a millionth of the cloud's extent.
+
+    Parameters
+    ----------
+    path : str or path
+    points : (N, 2) or (N, 3) array_like, or an Open3D PointCloud
+
+    Examples
+    --------
+    >>> write("two.pts", [[1, 2], [3, 4]])
     """
     points, suffix = as_points(points), Path(path).suffix.lower()
     if suffix not in POINT_SUFFIXES:
@@ -82,7 +107,22 @@ def write(path: str | os.PathLike[str], points: Any) -> None:
 
 
 def read_seg(path: str | os.PathLike[str]) -> np.ndarray:
-    """Read a .seg file, one whole number for each point (1 shape, 2 skeleton), as an (N,) int array."""
+    """Read a .seg file, one whole number for each point (1 shape, 2 skeleton), as an (N,) int array.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    (N,) int ndarray
+
+    Examples
+    --------
+    >>> write_seg("labels.seg", [1, 2, 1])
+    >>> read_seg("labels.seg").tolist()
+    [1, 2, 1]
+    """
     with reading(path) as file, file.open(encoding="utf-8-sig", errors="replace") as lines:
         labels = []
         for number, line in enumerate(lines, 1):
@@ -95,7 +135,17 @@ def read_seg(path: str | os.PathLike[str]) -> np.ndarray:
 
 
 def write_seg(path: str | os.PathLike[str], labels: ArrayLike) -> None:
-    """Write one whole number for each point, a line each."""
+    """Write one whole number for each point, a line each.
+
+    Parameters
+    ----------
+    path : str or path
+    labels : (N,) int array_like
+
+    Examples
+    --------
+    >>> write_seg("labels.seg", [1, 2, 1])
+    """
     labels = np.asarray(labels)
     if labels.ndim != 1 or labels.dtype.kind not in "iu":
         raise ValueError(f"Point labels are a 1D array of integers, not {labels.dtype} of shape {labels.shape}.")

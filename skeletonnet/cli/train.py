@@ -37,7 +37,8 @@ def train(
     """Train a model. The same command resumes a run that was stopped. Options override the recipe."""
     import skeletonnet
     from pointcloud.pairs import holds_clouds
-    from skeletonnet.training import load_recipe
+    from skeletonnet.training import Run, load_recipe
+    from skeletonnet.training.resuming import with_stored_level
 
     from .kinds import KINDS
 
@@ -58,7 +59,8 @@ def train(
         settings = load_recipe(settings, level=level)
     if epochs:  # a recipe made for a long run would validate a short one only at its end
         settings = load_recipe(settings, validate_every=min(settings.validate_every, max(1, epochs // 4)))
-    splits = _read(data, settings, out)
+    settings = with_stored_level(settings, Run(out), data)
+    splits = _read(data, settings)
     typer.echo(f"{len(splits.train)} pairs to train on, {len(splits.val)} to validate on")
 
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as schedulers stop a job
@@ -85,10 +87,9 @@ def _kind_of(model: str | None) -> str:
     return presets.DATA.get(model or "") or of_image_files(model, photo=False)
 
 
-def _read(data: str, recipe: "Recipe", out: Path) -> "Splits":
+def _read(data: str, recipe: "Recipe") -> "Splits":
     import pointcloud.pairs
     from skeletonnet.datasets import synthetic, synthetic_lines
-    from skeletonnet.training import Run
     from skeletonnet.training.data import read_folder
 
     if data == "synthetic" and not Path(data).is_dir():
@@ -98,7 +99,7 @@ def _read(data: str, recipe: "Recipe", out: Path) -> "Splits":
             raise ValueError(f"the built-in shapes are masks, but this recipe trains on {recipe.data}")
         return synthetic.splits(SYNTHETIC_SHAPES, recipe.seed)
     if recipe.data != "points":
-        return read_folder(data, recipe.data, recipe.level, Run(out))
+        return read_folder(data, recipe.data, recipe.level)
     if pointcloud.pairs.holds_clouds(Path(data), "train"):
         return pointcloud.pairs.find(data)
-    return pointcloud.pairs.from_masks(read_folder(data, "masks", recipe.level, Run(out)))
+    return pointcloud.pairs.from_masks(read_folder(data, "masks", recipe.level))

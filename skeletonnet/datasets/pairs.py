@@ -35,17 +35,22 @@ PACKED_BYTES = 32 * 2**20
 class Pair:
     """An image and its label, read only when they are needed.
 
-    Attributes
+    Parameters
     ----------
     name : str
     load : callable
         Gives ``(image, label)``, the same on every call. The image is a bool mask (H, W), or else grey (H, W) or
-        RGB (H, W, 3); for ProMask, uint8 RGB. The label (H, W) is 0 off the skeleton, and
-        True or the local scale on it.
+        RGB (H, W, 3); for ProMask, uint8 RGB. The label (H, W) is 0 off the skeleton, and True or
+        the local scale on it.
     sample : callable, optional
         Gives a random variant from a `numpy.random.Generator`. Training calls it in place of `load`.
     digest : str, optional
         Stands for the contents, so that a run notices when its data has changed.
+
+    Examples
+    --------
+    >>> Pair("first", skeletonnet.datasets.synthetic.shape).load()[0].shape
+    (128, 128)
     """
 
     name: str
@@ -55,7 +60,18 @@ class Pair:
 
 
 class Splits(NamedTuple):
-    """The pairs to learn from, and those on which the best model is chosen."""
+    """The pairs to learn from, and those on which the best model is chosen.
+
+    Parameters
+    ----------
+    train, val : sequence of Pair
+
+    Examples
+    --------
+    >>> first, second = (Pair(name, skeletonnet.datasets.synthetic.shape) for name in "ab")
+    >>> Splits([first], [second]).val[0].name
+    'b'
+    """
 
     train: Sequence[Pair]
     val: Sequence[Pair]

@@ -1,5 +1,7 @@
 """Photos paired with skeletons: SK-LARGE, SK506, WH-SYMMAX, SYM-PASCAL, SYMMAX300, and folders like them."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from os import PathLike
 from pathlib import Path, PurePosixPath
@@ -30,6 +32,22 @@ def find_splits(folder: str | PathLike[str]) -> Splits:
     """The training and validation pairs of a set. Without a ``val`` split, a tenth of the pairs is set aside.
 
     The ``test`` split is never read. A folder or a pair list with no splits is taken whole.
+
+    Parameters
+    ----------
+    folder : path
+        As for `find_pairs`.
+
+    Returns
+    -------
+    Splits
+
+    Examples
+    --------
+    >>> for name in ("photos/a", "photos/b", "skeletons/a", "skeletons/b"):
+    ...     skeletonnet.Skeleton.from_image(np.eye(9)).save(f"mine/{name}.png")
+    >>> [len(part) for part in find_splits("mine")]
+    [1, 1]
     """
     train = find_pairs(folder, "train")
     val = next((name for name in VALIDATION_FOLDERS if _locate(Path(folder), name)), None)
@@ -47,10 +65,21 @@ def find_pairs(folder: str | PathLike[str], split: str = "test") -> list[Pair]:
         of `LABEL_FOLDERS`. A folder with just those two, or just one list, is taken whole.
     split : str
 
+    Returns
+    -------
+    list of Pair
+
     Raises
     ------
     ValueError
         Names the files that are unpaired, unreadable, or of another size than their partner.
+
+    Examples
+    --------
+    >>> for name in ("photos/a", "photos/b", "skeletons/a", "skeletons/b"):
+    ...     skeletonnet.Skeleton.from_image(np.eye(9)).save(f"mine/{name}.png")
+    >>> [pair.name for pair in find_pairs("mine")]
+    ['a', 'b']
     """
     folder = Path(folder)
     if not folder.exists():

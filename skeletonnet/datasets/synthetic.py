@@ -1,5 +1,7 @@
 """The built-in data set: random creatures, labelled by geometry."""
 
+from __future__ import annotations
+
 from functools import partial
 
 import numpy as np
@@ -13,7 +15,23 @@ _LABEL_DETAIL = 0.35  # less than geometry's default, so that an untrained netwo
 
 
 def shape(seed: int | tuple[int, ...] = 0, size: int = 128) -> Sample:
-    """A (size, size) mask of a body with curved limbs and a bumpy skin, and its skeleton."""
+    """A (size, size) mask of a body with curved limbs and a bumpy skin, and its skeleton.
+
+    Parameters
+    ----------
+    seed : int or tuple of int
+    size : int
+
+    Returns
+    -------
+    mask, skeleton : (size, size) bool ndarray
+
+    Examples
+    --------
+    >>> mask, skeleton = shape(0, size=64)
+    >>> print(mask[skeleton].all())
+    True
+    """
     rng = np.random.default_rng(seed)
     discs = _limb(rng, np.array([*rng.normal(0, 0.05, 2), rng.uniform(0.09, 0.15)]), 0.5, taper=0.7)
     for _ in range(rng.integers(3, 7)):
@@ -32,13 +50,41 @@ def shape(seed: int | tuple[int, ...] = 0, size: int = 128) -> Sample:
 
 
 def arrays(count: int, seed: int = 0, size: int = 128) -> Sample:
-    """Masks and skeletons as two boolean (count, size, size) stacks, as `model.fit` takes them."""
+    """Masks and skeletons as two boolean (count, size, size) stacks, as `model.fit` takes them.
+
+    Parameters
+    ----------
+    count, seed, size : int
+
+    Returns
+    -------
+    masks, skeletons : (count, size, size) bool ndarray
+
+    Examples
+    --------
+    >>> arrays(3, size=64)[0].shape
+    (3, 64, 64)
+    """
     masks, skeletons = zip(*(shape((seed, index), size) for index in range(count)), strict=True)
     return np.stack(masks), np.stack(skeletons)
 
 
 def splits(count: int, seed: int = 0, size: int = 128) -> Splits:
-    """The same shapes as pairs, drawn when they are needed, with a validation part."""
+    """The same shapes as pairs, drawn when they are needed, with a validation part.
+
+    Parameters
+    ----------
+    count, seed, size : int
+
+    Returns
+    -------
+    Splits
+
+    Examples
+    --------
+    >>> [len(part) for part in splits(16)]
+    [14, 2]
+    """
     names = [f"synthetic-{size}-{seed}-{index}" for index in range(count)]
     return split_off([Pair(name, partial(shape, (seed, index), size), digest=name) for index, name in enumerate(names)])
 

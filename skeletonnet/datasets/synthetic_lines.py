@@ -8,10 +8,10 @@ import numpy as np
 from skeletonnet.compiled import compiled
 from skeletonnet.datasets.pairs import Pair, Sample, Splits
 
-WIDEST = 32  # pixels
+WIDEST = 42  # pixels
 _MARGIN = 16  # drawn around the image and cut off, so that lines run out of it as real ones do
 _FRACTION_BITS = 4
-_VISIBLE = 4.5  # no line is fainter than this many deviations of the noise, over the root of its width
+_VISIBLE = 5.0  # no line is fainter than this many deviations of the noise, over the root of its width
 
 
 def image(seed: int | tuple[int, ...] | np.random.Generator = 0, size: int = 96) -> Sample:
@@ -36,18 +36,19 @@ def image(seed: int | tuple[int, ...] | np.random.Generator = 0, size: int = 96)
     """
     rng, side = np.random.default_rng(seed), size + 2 * _MARGIN
     is_rough = rng.random() < 0.4  # cracks in asphalt; otherwise smooth lines in tissue
-    is_plain = rng.random() < 0.2  # as a drawing or a micrograph is
+    is_plain = rng.random() < 0.25  # as a drawing or a micrograph is
     grain = _texture(rng, side, is_rough)
     darkness, lines = np.zeros((side, side), np.float32), np.zeros((side, side), np.uint8)
-    contrast = _between(rng, 2.5, 8) if is_rough else _between(rng, 3.5, 40)
+    contrast = _between(rng, 2.5, 8) if is_rough else _between(rng, 4, 35)
     count = (
         0 if rng.random() < 0.1 else (1 + rng.poisson(0.4 if is_rough else 1.1)) * max(1, round((side / 128) ** 1.2))
     )
     for _ in range(count):
-        jagged = rng.random() < (0.9 if is_rough else 0.3 if is_plain else 0.0)
+        jagged = rng.random() < (0.25 if is_plain else 0.9 * is_rough)
+        is_wide = rng.random() < (0.55 if is_plain else 0.1)
         width = (
-            _between(rng, 7, WIDEST)
-            if rng.random() < (0.4 if is_plain else 0.1)
+            7 + (WIDEST - 7) * rng.random() ** (1 if is_plain else 2)
+            if is_wide
             else _between(rng, 1.2, 6 if jagged else 9)
         )
         strength = max(contrast * _between(rng, 0.3, 1.3) * min(1, width / 4) ** 0.7, _faintest(width, contrast))
@@ -55,6 +56,8 @@ def image(seed: int | tuple[int, ...] | np.random.Generator = 0, size: int = 96)
         back = side * (0.7 if rng.random() < 0.75 else rng.uniform(0, 0.3))
         start = through - back * np.array([np.cos(heading), np.sin(heading)])
         _tree(rng, darkness, lines, start, heading, back + side * rng.uniform(0.3, 0.9), width, strength, jagged)
+    if not is_plain and rng.random() < (0.3 if is_rough else 0.85):
+        darkness += _streaks(rng, side, contrast)
     if is_rough and rng.random() < 0.85:  # a crack opens and closes
         darkness *= np.maximum(1 + rng.uniform(0.2, 0.6) * _noise(rng, side, rng.uniform(1, 3)), 0.05)
     scene = (0 if is_plain else _clutter(rng, side, contrast, is_rough)) - darkness
@@ -106,14 +109,17 @@ def _tree(
 ) -> None:
     """Add a line and its side branches to `darkness`, and their centres to `lines`."""
     steps = max(4, int(length / 2))
-    bend = _wave(rng, steps, rng.uniform(4, 14) + width) * rng.uniform(0.1, 0.75) * (rng.random() < 0.85)
+    bend = _wave(rng, steps, rng.uniform(4, 14) + 1.5 * width) * rng.uniform(0.1, 0.75) * (rng.random() < 0.85)
     headings = (
         heading + bend + (_wave(rng, steps, rng.uniform(1, 2.5) + width / 4) * rng.uniform(0.2, 0.7) if jagged else 0)
     )
     path = start + 2 * np.cumsum(np.column_stack([np.cos(headings), np.sin(headings)]), axis=0)
-    fade = np.linspace(1, rng.uniform(0.65, 1), steps)
-    widths = width * fade * np.exp(_wave(rng, steps, 3 + width / 2) * (0.25 if jagged else 0.07))
-    strengths = strength * fade * np.exp(_wave(rng, steps, rng.uniform(3, 10)) * rng.uniform(0.05, 0.35))
+    is_even = not jagged and rng.random() < 0.25  # as a fibre or a drawn stroke is
+    fade = np.linspace(1, 1 if is_even else rng.uniform(0.65, 1), steps)
+    widths = width * fade * np.exp(_wave(rng, steps, 3 + width / 2) * (0.25 if jagged else 0.07 * (not is_even)))
+    strengths = (
+        strength * fade * np.exp(_wave(rng, steps, rng.uniform(3, 10)) * rng.uniform(0.05, 0.35) * (not is_even))
+    )
     _stroke(rng, darkness, path, widths, strengths)
     cv2.polylines(lines, [np.rint(path * 2**_FRACTION_BITS).astype(np.int32)], False, (1,), 1, 8, _FRACTION_BITS)
     if depth == 0 and not jagged and width < 10 and rng.random() < 0.15:  # an artery beside its vein
@@ -128,9 +134,22 @@ def _tree(
         _tree(rng, darkness, lines, path[at], headings[at] + turn, reach, thinner, fainter, jagged, depth + 1)
 
 
+def _streaks(rng: np.random.Generator, side: int, contrast: float) -> np.ndarray:
+    """Fibres and hairlines too faint to follow. They are texture, and get no label."""
+    darkness, unused = np.zeros((side, side), np.float32), np.zeros((side, side), np.uint8)
+    heading, spread = rng.uniform(0, np.pi), rng.choice([0.2, 3])
+    for _ in range(rng.integers(2, 12)):
+        width, length = _between(rng, 1.2, 4), _between(rng, 15, 110)
+        strength = rng.uniform(0.3, 0.8) * _faintest(width, contrast)
+        way = rng.normal(heading, spread)
+        start = rng.uniform(0, side, 2) - length / 2 * np.array([np.cos(way), np.sin(way)])
+        _tree(rng, darkness, unused, start, way, length, width, strength, False, 2)
+    return darkness
+
+
 def _faintest(width: float, contrast: float) -> float:
     """The least darkness at which a line can be seen, in noise and among things of this contrast."""
-    return max(_VISIBLE / min(width, 4) ** 0.5, 0.15 * contrast)
+    return max(_VISIBLE / min(width, 4) ** 0.5, 0.18 * contrast)
 
 
 def _stroke(
@@ -141,9 +160,9 @@ def _stroke(
     near = np.flatnonzero(nearest >= 0)
     away, halves = distance.ravel()[near], widths[nearest.ravel()[near]] / 2
     kind = rng.random()
-    if kind < 0.35:
+    if kind < 0.45:
         profile = np.clip(halves + 0.5 - away, 0, 1)
-    elif kind < 0.7:
+    elif kind < 0.75:
         profile = np.sqrt(np.clip(1 - (away / (1.1 * halves + 0.3)) ** 2, 0, 1))
     else:
         profile = 0.5 ** ((away / (halves + 0.15)) ** 2)

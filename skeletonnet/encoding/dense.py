@@ -76,10 +76,10 @@ class Dense:
         most = -1.0
         for plane in tones.line_planes(image):
             probes = tones.most_lined(plane, tiles.windows(plane.shape, self.tile), _PROBES)
-            for inputs in ({"image": plane[..., None]}, {"image": 1 - plane[..., None]}):
-                found = np.mean([(one["fused"] ** 4).mean() for _, one in tiles.outputs(inputs, probes, run)])
-                if found > most:
-                    best, most = inputs, float(found)
+            ways = [{"image": plane[..., None]}, {"image": 1 - plane[..., None]}]
+            found = [np.mean([one["fused"] ** 4 for _, one in tiles.outputs(way, probes, run)]) for way in ways]
+            if max(found) > 3 * most:  # another colour must be clearly better than green
+                best, most = ways[int(found[1] > found[0])], float(max(found))
             if most > _PLENTY:
                 break
         return best
@@ -90,7 +90,7 @@ class Dense:
         if not self.tile:  # stored networks of this kind take only whole strides
             padding = [(0, -height % STRIDE), (0, -width % STRIDE), (0, 0)]
             inputs = {name: np.pad(plane, padding) for name, plane in inputs.items()}
-        overlap = 8 if self.reads == "lines" else self.tile // 2 if self.reads == "masks" else 16
+        overlap = 12 if self.reads == "lines" else self.tile // 2 if self.reads == "masks" else 16
         maps = tiles.blend(inputs, run, names, self.tile, overlap)
         return {name: one[:height, :width] for name, one in maps.items()}
 

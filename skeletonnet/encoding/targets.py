@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from skeletonnet.axis.forest import Axis
 from skeletonnet.axis.selection import best_subtree, candidates
 from skeletonnet.raster.lines import edge_pixels
 
@@ -10,6 +11,7 @@ from . import ties
 from .queries import Queries
 
 _FITTING = 0.75  # the share of a label's pixels that lie within the tolerance
+_FORGIVEN = 3  # pixels, at most
 
 
 def targets(queries: Queries, label: np.ndarray) -> np.ndarray:
@@ -25,7 +27,7 @@ def targets(queries: Queries, label: np.ndarray) -> np.ndarray:
     drawn.ravel()[pixels] = True
     tolerance = 0.0
     if np.count_nonzero(truth & ~drawn) > (1 - _FITTING) * np.count_nonzero(truth):
-        tolerance = min(float(np.quantile(_distance_to(drawn)[truth], _FITTING)), 3 * axis.scale.max())
+        tolerance = min(float(np.quantile(_distance_to(drawn)[truth], _FITTING)), _FORGIVEN * axis.scale.max())
     distance = _distance_to(truth).ravel()[pixels]
     worth = np.select([distance <= tolerance, distance <= 1.5 * tolerance + 1.5], [0.5, -0.05], -0.5)
     kept = best_subtree(axis, np.bincount(edges[owners, 0], worth, len(axis)), tolerance)[queries.nodes]
@@ -33,6 +35,15 @@ def targets(queries: Queries, label: np.ndarray) -> np.ndarray:
     answers = np.column_stack([kept, (axis.steps / axis.unit)[queries.nodes]]).astype(np.float32)
     answers[is_tie] = np.column_stack([lower, ties.WEIGHT * (kept[is_tie] & clear & (tolerance == 0))])
     return answers
+
+
+def is_near_axis(axis: Axis, label: np.ndarray) -> bool:
+    """Whether a good part of a label lies where some choice of the axis's nodes could draw it."""
+    drawn, truth = np.zeros(label.shape, bool), label != 0
+    drawn.ravel()[edge_pixels(axis.positions, axis.edges(candidates(axis)), label.shape)[0]] = True
+    if not (truth.any() and drawn.any()):
+        return True
+    return bool(np.median(_distance_to(drawn)[truth]) <= 1.5 * _FORGIVEN * axis.scale.max())
 
 
 def _distance_to(pixels: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Training targets for photos: a thin skeleton spread over the pixels around it."""
 
+from __future__ import annotations
+
 import cv2
 import numpy as np
 
@@ -18,6 +20,11 @@ def probability_mask(scales: np.ndarray, size: int = 5) -> np.ndarray:
     -------
     (H, W) float32 array
         From 0 to 1.
+
+    Examples
+    --------
+    >>> print(probability_mask(np.eye(9)).max())
+    1.0
     """
     skeleton = scales > 0
     band = cv2.GaussianBlur(flat_mask(skeleton, size), (size, size), 0)

@@ -1,5 +1,7 @@
 """From a map of scores to thin lines: non-maximum suppression, then thinning."""
 
+from __future__ import annotations
+
 import cv2
 import numpy as np
 from scipy import ndimage
@@ -21,6 +23,12 @@ def suppress(score: np.ndarray) -> np.ndarray:
     -------
     (H, W) float array
         The lightly smoothed score on crests, and 0 elsewhere.
+
+    Examples
+    --------
+    >>> ridge = np.exp(-((np.arange(21) - 10) ** 2) / 8) * np.ones((21, 1))
+    >>> np.flatnonzero(suppress(ridge)[10] > 0.1).tolist()
+    [10]
     """
     if min(score.shape) < 3:
         return np.zeros(score.shape)

@@ -195,6 +195,19 @@ def as_photo(photo: ArrayLike | Image.Image) -> np.ndarray:
 
     Floats run to 1, or to 255 if any is well above 1. Deeper values are scaled by the bits that they use,
     so that 12 bits stored in 16 do not come out black. What is transparent becomes white.
+
+    Parameters
+    ----------
+    photo : array_like or Pillow image
+
+    Returns
+    -------
+    (H, W, 3) uint8 ndarray
+
+    Examples
+    --------
+    >>> as_photo([[0.0, 1.0]]).tolist()
+    [[[0, 0, 0], [255, 255, 255]]]
     """
     pixels = from_pillow(photo).colours() if isinstance(photo, Image.Image) else np.asarray(photo)
     if pixels.dtype.kind not in "biuf":
@@ -204,7 +217,21 @@ def as_photo(photo: ArrayLike | Image.Image) -> np.ndarray:
 
 
 def as_tones(image: ArrayLike | Image.Image) -> np.ndarray:
-    """An image at its own depth: (H, W) grey or (H, W, 3) RGB; or bool, if it has two values and so is a mask."""
+    """An image at its own depth: (H, W) grey or (H, W, 3) RGB; or bool, if it has two values and so is a mask.
+
+    Parameters
+    ----------
+    image : array_like or Pillow image
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> as_tones([[0, 9]]).tolist(), as_tones([[0, 5, 9]]).tolist()
+    ([[False, True]], [[0, 5, 9]])
+    """
     pixels = from_pillow(image).colours() if isinstance(image, Image.Image) else np.asarray(image)
     if pixels.dtype.kind not in "biuf":
         raise WrongType(f"An image is an array of numbers, not {type(image).__name__}.")

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from skeletonnet.errors import UnclearForeground
-from skeletonnet.masks import has_two_values, is_flat
+from skeletonnet.masks import as_mask, has_two_values, is_flat
 
 PHOTO_ADVICE = "Segment it first, or use `skeletonnet.detect` (`--model lines` or `--photo` on the command line)."
 
@@ -47,7 +47,7 @@ def at_full_strength(tones: np.ndarray) -> np.ndarray:
 def is_dark_on_light(grey: np.ndarray) -> bool:
     """Whether the dark pixels are the shape. They are if they keep off the frame's edge, or cross it only as lines.
 
-    They are the background if they are most of the image, or gather at its edge.
+    They are the background if they are most of the image, or lie around a shape that nearly fills it.
 
     Raises
     ------
@@ -60,25 +60,22 @@ def is_dark_on_light(grey: np.ndarray) -> bool:
     of_edge, of_image = np.mean([side.mean() for side in _sides(dark)]), np.count_nonzero(dark) / dark.size
     if of_edge < of_image / 8:
         return True
-    if of_image >= 1 / 2 or of_edge >= 2 / 3 or of_edge > max(1 / 4, 3 * of_image):
+    if of_image >= 1 / 2 or of_edge >= 2 / 3:
         return False
-    if _crosses_as_lines(dark):
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(dark.view(np.uint8))
+    touching = np.setdiff1d(edge(pieces), 0)
+    areas = stats[touching, cv2.CC_STAT_AREA]
+    if of_edge > max(1 / 5, 1.3 * of_image) and areas.sum() > 0.9 * np.count_nonzero(dark):
+        return False
+    widths, depths = np.zeros(len(stats)), cv2.distanceTransform(dark.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
+    np.maximum.at(widths, pieces[dark], 2 * depths[dark])
+    if of_image < 1 / 3 and areas[areas > _LINE * widths[touching] ** 2].sum() >= 0.9 * areas.sum():
         return True
+    as_mask(grey)  # which refuses a photo as what it is
     raise UnclearForeground(
         "The shape may be the light pixels or the dark ones. Say which: `--foreground light` or `dark` on the "
         "command line, `foreground=` in `extract`, or `dark=` in `read_mask`."
     )
-
-
-def _crosses_as_lines(dark: np.ndarray) -> bool:
-    """Whether nearly all of what touches the frame's edge is far longer than it is wide."""
-    count, pieces, stats, _ = cv2.connectedComponentsWithStats(dark.view(np.uint8))
-    widths = np.zeros(count, np.float32)
-    depths = cv2.distanceTransform(dark.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
-    np.maximum.at(widths, pieces[dark], 2 * depths[dark])
-    touching = np.setdiff1d(edge(pieces), 0)
-    areas = stats[touching, cv2.CC_STAT_AREA]
-    return bool(areas[areas > _LINE * widths[touching] ** 2].sum() >= 0.9 * areas.sum())
 
 
 def split_alpha(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

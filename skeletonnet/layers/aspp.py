@@ -17,6 +17,11 @@ class ASPP(keras.layers.Layer):
         Channels of each branch and of the output, which is (batch, H, W, filters).
     rates : sequence of int
         One dilation rate a branch.
+
+    Examples
+    --------
+    >>> tuple(ASPP(6)(np.zeros((1, 8, 8, 4))).shape)
+    (1, 8, 8, 6)
     """
 
     def __init__(self, filters: int = 256, rates: Sequence[int] = (2, 5, 9, 16), **kwargs: Any) -> None:

@@ -10,7 +10,24 @@ from .spatial_attention import SpatialAttention
 
 @keras.saving.register_keras_serializable("skeletonnet")
 class CBAM(keras.layers.Layer):
-    """Spatial attention applied to the result of channel attention."""
+    """Spatial attention applied to the result of channel attention.
+
+    Parameters
+    ----------
+    reduction : int
+        How many times narrower than the input the perceptron's hidden layer is.
+    kernel_size : int
+        Of the spatial convolution.
+
+    References
+    ----------
+    Woo et al., "CBAM: Convolutional Block Attention Module", ECCV 2018.
+
+    Examples
+    --------
+    >>> tuple(CBAM()(np.zeros((1, 8, 8, 4))).shape)
+    (1, 8, 8, 4)
+    """
 
     def __init__(self, reduction: int = 4, kernel_size: int = 7, **kwargs: Any) -> None:
         super().__init__(**kwargs)

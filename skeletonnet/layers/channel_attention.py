@@ -14,6 +14,15 @@ class ChannelAttention(keras.layers.Layer):
     ----------
     reduction : int
         How many times narrower than the input the perceptron's hidden layer is.
+
+    References
+    ----------
+    Woo et al., "CBAM: Convolutional Block Attention Module", ECCV 2018.
+
+    Examples
+    --------
+    >>> tuple(ChannelAttention()(np.zeros((1, 8, 8, 4))).shape)
+    (1, 8, 8, 4)
     """
 
     def __init__(self, reduction: int = 4, **kwargs: Any) -> None:

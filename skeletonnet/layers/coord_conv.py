@@ -11,6 +11,20 @@ class CoordConv(keras.layers.Layer):
     """Append two channels, the row and the column, each running from −1 to 1, for the next convolution to read.
 
     (B, H, W, C) gives (B, H, W, C + 2). Along a side of one pixel the coordinate is −1.
+
+    Parameters
+    ----------
+    **kwargs
+        As for any Keras layer.
+
+    References
+    ----------
+    Liu et al., NeurIPS 2018.
+
+    Examples
+    --------
+    >>> tuple(CoordConv()(np.zeros((1, 8, 8, 4))).shape)
+    (1, 8, 8, 6)
     """
 
     def call(self, features: Any) -> Any:

@@ -12,6 +12,11 @@ class DistanceMap(keras.layers.Layer):
 
     Takes and gives (B, H, W, 1). The mask, of 0 and 1, is closed by a 3×3 square first. No gradient passes.
 
+    Parameters
+    ----------
+    **kwargs
+        As for any Keras layer.
+
     Examples
     --------
     >>> np.array(DistanceMap()(np.ones((1, 4, 6, 1))))[0, 2, :, 0]
@@ -37,6 +42,11 @@ class DistanceFeatures(keras.layers.Layer):
     The first `COARSE` are its logarithm, two slopes, its Laplacian, and three bends of its square. The square bends by
     how far apart the nearest points of the outline lie, which tells a limb's axis from a bump's. The rest place a line
     to the pixel: whether the nearest point changes at all, and waves of the distance, which tell near values apart.
+
+    Parameters
+    ----------
+    **kwargs
+        As for any Keras layer.
 
     Examples
     --------

@@ -15,6 +15,11 @@ class LocalContrast(keras.layers.Layer):
 
     Three channels do so at three scales. The last sets the coarsest difference against the finest, which is noise.
 
+    Parameters
+    ----------
+    **kwargs
+        As for any Keras layer.
+
     Examples
     --------
     >>> print(abs(np.array(LocalContrast()(np.ones((1, 8, 8, 1))))).max() < 0.01)

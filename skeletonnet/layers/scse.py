@@ -8,7 +8,22 @@ from keras import ops
 
 @keras.saving.register_keras_serializable("skeletonnet")
 class SCSE(keras.layers.Layer):
-    """``x * sigmoid(mlp(mean(x))) + x * sigmoid(conv1x1(x))``: one gate for each channel, one for each pixel."""
+    """``x * sigmoid(mlp(mean(x))) + x * sigmoid(conv1x1(x))``: one gate for each channel, one for each pixel.
+
+    Parameters
+    ----------
+    reduction : int
+        How many times narrower than the input the perceptron's hidden layer is.
+
+    References
+    ----------
+    Roy, Navab and Wachinger, MICCAI 2018.
+
+    Examples
+    --------
+    >>> tuple(SCSE()(np.zeros((1, 8, 8, 4))).shape)
+    (1, 8, 8, 4)
+    """
 
     def __init__(self, reduction: int = 4, **kwargs: Any) -> None:
         super().__init__(**kwargs)

@@ -8,7 +8,22 @@ from keras import ops
 
 @keras.saving.register_keras_serializable("skeletonnet")
 class SpatialAttention(keras.layers.Layer):
-    """Weigh each pixel: ``x * sigmoid(conv([mean(x), max(x)]))``, pooling over the channels."""
+    """Weigh each pixel: ``x * sigmoid(conv([mean(x), max(x)]))``, pooling over the channels.
+
+    Parameters
+    ----------
+    kernel_size : int
+        Of the spatial convolution.
+
+    References
+    ----------
+    Woo et al., "CBAM: Convolutional Block Attention Module", ECCV 2018.
+
+    Examples
+    --------
+    >>> tuple(SpatialAttention()(np.zeros((1, 8, 8, 4))).shape)
+    (1, 8, 8, 4)
+    """
 
     def __init__(self, kernel_size: int = 7, **kwargs: Any) -> None:
         super().__init__(**kwargs)

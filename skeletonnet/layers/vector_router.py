@@ -24,6 +24,11 @@ class VectorRouter(keras.layers.Layer):
     branches : {3, 1, 4}
         3 is the paper's: 1×5 then 5×1, 1×11 then 11×1, and 1×1. Its ablation puts the four vector kernels all in
         series (1) or all side by side (4).
+
+    Examples
+    --------
+    >>> tuple(VectorRouter(6)(np.zeros((1, 8, 8, 4))).shape)
+    (1, 8, 8, 6)
     """
 
     def __init__(self, filters: int = 256, branches: int = 3, **kwargs: Any) -> None:

@@ -11,6 +11,16 @@ class WeightedL2(keras.losses.Loss):
     In each image, a pixel whose target is 0 weighs the share of pixels whose target is not, and any other pixel
     weighs the share whose target is 0. The loss is the mean over pixels. Both arguments are (batch, H, W) or
     (batch, H, W, 1).
+
+    Parameters
+    ----------
+    **kwargs
+        As for any Keras loss.
+
+    Examples
+    --------
+    >>> float(WeightedL2()(np.eye(2)[None], np.zeros((1, 2, 2))))
+    0.25
     """
 
     def call(self, y_true: KerasTensor, y_pred: KerasTensor) -> KerasTensor:

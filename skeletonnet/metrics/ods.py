@@ -1,5 +1,7 @@
 """The F-measure of skeleton maps of photos, at the one threshold that is best for a whole set (ODS)."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
@@ -40,7 +42,18 @@ class Curve:
         return float(self.f[self.best])
 
     def plot(self, path: str | PathLike[str], name: str = "") -> None:
-        """Save the curve, over lines of equal F-measure, in the format that the extension names."""
+        """Save the curve, over lines of equal F-measure, in the format that the extension names.
+
+        Parameters
+        ----------
+        path : str or path
+        name : str
+            For the title.
+
+        Examples
+        --------
+        >>> precision_recall([(np.eye(32), np.eye(32))]).plot("curve.png")
+        """
         from matplotlib.figure import Figure
 
         figure = Figure(figsize=(5, 5), layout="constrained")
@@ -73,6 +86,10 @@ def precision_recall(
         The number of thresholds, evenly spaced between 0 and 1.
     normalize : bool
         Divide each map by its maximum first, as the benchmarks do.
+
+    Returns
+    -------
+    Curve
 
     Examples
     --------

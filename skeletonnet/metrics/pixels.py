@@ -1,5 +1,7 @@
 """How well two pixel skeletons agree."""
 
+from __future__ import annotations
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +11,20 @@ def f_score(predicted: ArrayLike, truth: ArrayLike, tolerance: float = 0) -> flo
     """The F-measure of two skeleton images; a pixel is right if the other has one within `tolerance` pixels.
 
     A tolerance of 0 gives Pixel F1, and 2 gives F@2. Two empty images score 1.
+
+    Parameters
+    ----------
+    predicted, truth : (H, W) array_like
+    tolerance : float
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> f_score(np.eye(4), np.eye(4, k=1)), f_score(np.eye(4), np.eye(4, k=1), tolerance=1)
+    (0.0, 1.0)
     """
     ours, theirs = np.asarray(predicted) != 0, np.asarray(truth) != 0
     if ours.ndim != 2 or ours.shape != theirs.shape:

@@ -11,9 +11,11 @@ import numpy as np
 import tensorflow as tf
 
 from skeletonnet.datasets.arrays import array_pairs, as_sample, without_channel
-from skeletonnet.datasets.pairs import Pair, check_match
+from skeletonnet.datasets.pairs import Pair, Sample, check_match
 from skeletonnet.errors import WrongType
 from skeletonnet.models.batching import Draw, draws
+
+FEW = 8
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Source:
     data: Any
     weights: Sequence[Any] | None
     takes: str
+    first: Sequence[Sample]  # a few images and labels
     is_batched: bool = False
 
     def split(self, share: float) -> tuple[Self, Self]:
@@ -44,11 +47,7 @@ class Source:
 
     def groups(self, rng: np.random.Generator | None = None) -> Iterator[list[tuple]]:
         """One pass of a stream, as its own batches."""
-        for element in elements(self.data, rng):
-            element = _checked(element)
-            yield samples(
-                element if self.is_batched else [None if one is None else [one] for one in element], self.takes
-            )
+        return (_group(element, self.is_batched, self.takes) for element in elements(self.data, rng))
 
 
 def as_source(x: Any, y: Any, weights: Any, takes: str) -> Source | tuple[Any, Any, Any]:
@@ -59,14 +58,21 @@ def as_source(x: Any, y: Any, weights: Any, takes: str) -> Source | tuple[Any, A
     if is_stream(x):
         if y is not None or weights is not None:
             raise ValueError("a dataset or a generator gives its own labels and weights")
-        return Source(x, None, takes, is_batched=_is_batch(first, x))
+        first = next(x.as_numpy_iterator(), None) if isinstance(x, tf.data.Dataset) else first
+        is_batched = _is_batch(_checked(first)[1])
+        return Source(x, None, takes, [one[:2] for one in _group(first, is_batched, takes)[:FEW]], is_batched)
     if y is None and not (isinstance(x, Sequence) and len(x) and isinstance(x[0], Pair)):
         raise WrongType(
             "expected images with their labels, a list of Pair, or a dataset of (image, label), "
             f"but got {type(x).__name__}"
         )
     pairs = x if y is None else array_pairs(x, _one_target(y), takes)
-    return Source(pairs, None if weights is None else _weights(weights, len(pairs)), takes)
+    return Source(pairs, None if weights is None else _weights(weights, len(pairs)), takes, a_few(pairs))
+
+
+def a_few(pairs: Sequence[Pair]) -> list[Sample]:
+    """Some images and labels, from all over."""
+    return [pair.load() for pair in pairs[:: -(-len(pairs) // FEW)]]
 
 
 def parts(data: Any) -> tuple[Any, Any, Any]:
@@ -138,10 +144,13 @@ def _checked(element: Any) -> tuple:
     return tuple(element)
 
 
-def _is_batch(first: Any, stream: Any) -> bool:
-    label = _one_target(_checked(first)[1])
-    if isinstance(label, tf.TensorSpec) and (label.shape.rank is None or label.shape[-1] is None):
-        label = _one_target(next(stream.as_numpy_iterator())[1])
+def _group(element: Any, is_batched: bool, takes: str) -> list[tuple]:
+    given = _checked(element)
+    return samples(given if is_batched else [None if one is None else [_one_target(one)] for one in given], takes)
+
+
+def _is_batch(labels: Any) -> bool:
+    label = _one_target(labels)
     if isinstance(label, list):
         return np.ndim(label[0]) > 1
     return len(label.shape) - (label.shape[-1] == 1) > 2

@@ -1,5 +1,7 @@
 """Open a stored model."""
 
+from __future__ import annotations
+
 from os import PathLike
 
 import keras
@@ -11,7 +13,21 @@ from skeletonnet.presets import locate
 
 
 def load_model(model: str | PathLike[str]) -> SkeletonModel:
-    """Load a preset by name, a ``.keras`` file, or the best model of a run folder. No code in the file is run."""
+    """Load a preset by name, a ``.keras`` file, or the best model of a run folder. No code in the file is run.
+
+    Parameters
+    ----------
+    model : str or path
+
+    Returns
+    -------
+    SkeletonNetV2 or ProMask
+
+    Examples
+    --------
+    >>> load_model("pixel").form
+    'slim'
+    """
     path = locate(model)
     if path.suffix.lower() != ".keras":
         raise ValueError(f"{path} is not a .keras file.")

@@ -14,7 +14,7 @@ from keras import ops
 from tqdm.auto import tqdm
 
 from skeletonnet.datasets.arrays import as_image, without_channel
-from skeletonnet.datasets.pairs import Pair, Splits
+from skeletonnet.datasets.pairs import Pair, Sample, Splits
 from skeletonnet.models import feeding
 from skeletonnet.models.batching import Draw, Example, Stream, divisible, stacked
 
@@ -38,6 +38,9 @@ class PlainData(keras.Model):
     def weighed(self, batch: Example) -> Example:
         """A padded batch as Keras takes it."""
         raise NotImplementedError
+
+    def check_labels(self, samples: Sequence[Sample]) -> None:
+        """Raise a `ValueError` if a few images and labels show that the model cannot learn them."""
 
     def maps(self, image: np.ndarray) -> dict[str, np.ndarray]:
         """Each output for one image, as a float32 (H, W) array."""
@@ -112,7 +115,7 @@ class PlainData(keras.Model):
         Examples
         --------
         >>> model = skeletonnet.models.SkeletonNetV2(widths=(4, 4, 4, 4), depth=1)
-        >>> len(model.fit(*skeletonnet.datasets.synthetic.arrays(4), epochs=2, verbose=0).history["loss"])
+        >>> len(model.fit(*skeletonnet.datasets.synthetic.arrays(2), epochs=2, verbose=0).history["loss"])
         2
         """
         if class_weight is not None:
@@ -126,6 +129,7 @@ class PlainData(keras.Model):
                 None if validation_data is None else feeding.as_source(*feeding.parts(validation_data), self.takes)
             )
             if isinstance(training, feeding.Source):
+                self.check_labels(training.first)
                 if validation_split and validation is None:
                     training, validation = training.split(validation_split)
                 validation_split, training = (

@@ -12,7 +12,7 @@ Kind = Literal["line", "limb", "link", "loop", "dot"]
 class Branch:
     """An ordered polyline from node `start` to node `end`.
 
-    Attributes
+    Parameters
     ----------
     points : (K, D) ndarray
         Sub-pixel positions in the array's index order, about a pixel apart. A loop ends on its first point.

@@ -17,12 +17,14 @@ def smooth(paths: Paths, metric: np.ndarray) -> Paths:
     A blur alone would shorten every bend. So what it takes away is blurred too, and put back (Tukey's twicing).
     """
     moves, grain = steps(paths, metric), np.linalg.norm(metric, axis=1).max()
+    apart = max(1.0, grain / 2)  # long pixels make long steps, which take more smoothing
+    passes = round(_COURSE_PASSES * (grain / apart) ** 2)
     lengths = np.add.reduceat(moves, paths.offsets[:-1])
-    counts = np.maximum((lengths / grain + 0.5).astype(int), 1) + 1
+    counts = np.maximum((lengths / apart + 0.5).astype(int), 1) + 1
     offsets = np.append(0, np.cumsum(np.where(paths.sizes == 1, 1, counts)))
     raw = _resample(np.column_stack([paths.points, paths.radii]), moves, lengths, paths.offsets, offsets)
-    lost = raw[:, :-1] - blur(raw[:, :-1], offsets, _COURSE_PASSES)
-    shift = blur(lost, offsets, _COURSE_PASSES) - lost
+    lost = raw[:, :-1] - blur(raw[:, :-1], offsets, passes)
+    shift = blur(lost, offsets, passes) - lost
     moved, allowed = np.linalg.norm(shift @ metric, axis=1), _FURTHEST_MOVE * np.maximum(raw[:, -1], grain / 2)
     far = moved > allowed
     shift[far] *= (allowed[far] / moved[far])[:, None]

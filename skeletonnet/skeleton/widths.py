@@ -44,7 +44,8 @@ def cross_sections(
     metric: np.ndarray,
 ) -> np.ndarray:
     """Half the width at each point, at right angles to its unit heading; its bound, where the outline is further."""
-    return _measure(ids, points, headings, np.zeros(len(points)), bounds, labels, metric, from_centre=True)
+    radii = _measure(ids, points, headings, np.zeros(len(points)), bounds, labels, metric, from_centre=True)
+    return np.where(radii < bounds + 0.6, np.minimum(radii, bounds), radii)  # so little more is a pixel's step
 
 
 def _measure(

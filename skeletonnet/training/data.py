@@ -11,30 +11,21 @@ from skeletonnet.datasets.pairs import Splits, find_splits, split_off
 from skeletonnet.errors import WrongType
 from skeletonnet.masks import as_mask, has_two_values
 from skeletonnet.training.recipe import Recipe
-from skeletonnet.training.run import Run
-from skeletonnet.training.settings import fingerprints
 
 
-def read_folder(folder: str | PathLike[str], kind: str, level: float | None, run: Run) -> Splits:
+def read_folder(folder: str | PathLike[str], kind: str, level: float | None) -> Splits:
     """The masks, images or photos in a folder."""
-    if kind == "photos":
-        return photos.find_splits(folder)
-    stored = run.record["settings"] if run.has_record else None
-    if stored and "level" not in stored["recipe"]:  # format 1 names no level: take the one that gives its data
-        for tried in dict.fromkeys([level, 1, None]):
-            if fingerprints(splits := find_splits(folder, level=tried)) == stored["data"]:
-                return splits
-    return find_splits(folder, level=level, images=kind == "images")
+    return photos.find_splits(folder) if kind == "photos" else find_splits(folder, level=level, images=kind == "images")
 
 
-def as_splits(data: Any, takes: str, recipe: Recipe, run: Run) -> Splits:
+def as_splits(data: Any, takes: str, recipe: Recipe) -> Splits:
     """Whatever `train` was given, checked against what its model `takes`."""
     if isinstance(data, Splits):
         splits = data if len(data.val) else split_off(data.train)
     elif isinstance(data, str | PathLike):
         if recipe.data == "points":
             raise ValueError("to train on point clouds, pass pointcloud.pairs.find(folder) as the data")
-        splits = read_folder(data, takes, recipe.level, run)
+        splits = read_folder(data, takes, recipe.level)
     elif isinstance(data, tuple | list) and len(data) == 2:
         images = data[0]
         if recipe.level is not None and takes != "photos":

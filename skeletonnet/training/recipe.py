@@ -1,5 +1,7 @@
 """Training settings, kept as TOML files."""
 
+from __future__ import annotations
+
 import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -26,7 +28,7 @@ RECIPES = Path(__file__).with_name("recipes")
 class Recipe:
     """Everything that decides a run, apart from its data.
 
-    Attributes
+    Parameters
     ----------
     model, arguments
         The class in `skeletonnet.models` and its constructor's arguments, used when `train` is given no model.
@@ -51,6 +53,11 @@ class Recipe:
         What makes a model better: a lower validation loss, or a higher score from its `validate`.
     validate_every, patience
         Epochs between validations, and epochs without a better model after which the run stops.
+
+    Examples
+    --------
+    >>> Recipe(epochs=3).schedule
+    'plateau'
     """
 
     __pydantic_config__ = ConfigDict(extra="forbid", allow_inf_nan=False)
@@ -92,6 +99,21 @@ def load_recipe(recipe: RecipeLike = None, **overrides: Any) -> Recipe:
     """Read and check a recipe, given by name, as a TOML file or as a mapping.
 
     Overrides replace its fields; a dict for `arguments` or `augment` replaces only the keys that it holds.
+
+    Parameters
+    ----------
+    recipe : str, path, mapping or Recipe, optional
+    **overrides
+        Fields of `Recipe`.
+
+    Returns
+    -------
+    Recipe
+
+    Examples
+    --------
+    >>> load_recipe("pixel", epochs=3).batch_size
+    16
     """
     fields = _fields(recipe)
     for name, value in overrides.items():

@@ -24,7 +24,17 @@ FORMAT = 1
 
 
 class Run:
-    """A training run on disk, as `skeletonnet.train` returns it. It can be used wherever its path can."""
+    """A training run on disk, as `skeletonnet.train` returns it. It can be used wherever its path can.
+
+    Parameters
+    ----------
+    folder : str or path
+
+    Examples
+    --------
+    >>> Run("runs/mine").best.name
+    'best.keras'
+    """
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder)

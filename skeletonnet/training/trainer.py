@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import warnings
 from contextlib import nullcontext
 from os import PathLike
@@ -15,6 +14,8 @@ import tensorflow as tf
 from skeletonnet import models
 from skeletonnet.errors import WrongType
 from skeletonnet.models.base import SkeletonModel
+from skeletonnet.models.feeding import a_few
+from skeletonnet.training import resuming
 from skeletonnet.training.data import as_splits
 from skeletonnet.training.devices import Devices, copy_of, own_strategy
 from skeletonnet.training.loop import Loop
@@ -78,10 +79,12 @@ def train(
     start = source or model.preset
     fine_tuning = bool(start or model.optimizer.iterations.numpy())
     run = Run(out)
-    model, splits = _as_stored(model, run), as_splits(data, model.takes, recipe, run)
+    model, recipe = resuming.stored_model(model, run), resuming.with_stored_level(recipe, run, data)
+    splits = as_splits(data, model.takes, recipe)
+    model.check_labels(a_few(splits.train))
     settings = describe(model, start, splits, recipe)
     with run.lock() if devices.is_chief else nullcontext():
-        if changed := list(differences(run.stored_settings(), settings)):
+        if changed := list(differences(resuming.comparable(run.stored_settings(), settings), settings)):
             raise ValueError(
                 f"{run.folder} holds a run with other settings: {'; '.join(changed)}. "
                 "Repeat its settings to resume it, or choose another folder"
@@ -112,22 +115,6 @@ def _as_model(model: Any, recipe: Recipe) -> SkeletonModel:
     if not isinstance(model, SkeletonModel):
         raise WrongType(f"expected a SkeletonNetV2, a ProMask, a preset's name or a path, not {type(model).__name__}")
     return model
-
-
-def _as_stored(model: SkeletonModel, run: Run) -> SkeletonModel:
-    """A run goes on with its own model. One that names fewer settings than this has other defaults for the rest."""
-    stored = dict(run.record["settings"]["model"]) if run.has_record else {}
-    config = json.loads(json.dumps(model.get_config()))
-    if stored.pop("class", None) != type(model).__name__ or config.keys() - stored.keys() <= {"name", "threshold"}:
-        return model
-    stored.pop("start")
-    own = type(model).from_config(stored)
-    same_kind = all(config[name] == stored[name] for name in stored.keys() & config.keys() - {"widths"})
-    is_other = [weight.shape for weight in own.weights] != [weight.shape for weight in model.weights]
-    if not (same_kind and is_other and config.get("form") == "paper"):
-        return model
-    warnings.warn(f"{run.folder} goes on with the model that it began with; load it from there.", stacklevel=3)
-    return own
 
 
 def _compile(model: SkeletonModel, recipe: Recipe) -> None:

@@ -72,4 +72,4 @@ def test_the_best_subtree_is_the_best_of_all_connected_subsets(seed):
 def test_an_outline_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(voronoi, "MAX_OUTLINE", 39)
     with pytest.raises(ValueError, match="40 pixel corners"):
-        medial_axis(np.ones((10, 10), bool))
+        voronoi.check_outline(np.ones((10, 10), bool))

@@ -25,7 +25,7 @@ def test_demo_draws_fewer_branches_than_scikit_image(tmp_path):
     theirs, ours, cloud = (int(line.split()[-2]) for line in result.output.splitlines()[:3])
     assert min(ours, cloud) >= 9 and max(ours, cloud) < theirs
     red, green, _ = np.asarray(Image.open(tmp_path / "demo.png").convert("RGB"), int).T
-    assert all(panel.sum() > 500 for panel in np.array_split(red - green > 100, 3))
+    assert all(panel.sum() > 500 for panel in np.array_split(red - green > 100, 4))
 
 
 def test_evaluate_scores_masks(tmp_path):

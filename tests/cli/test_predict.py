@@ -105,7 +105,7 @@ def test_foreground_overrules_the_frame():
 )
 def test_each_option_does_what_python_does(flags, options, edit):
     mask = TEE | ((abs(COLUMNS - 66) <= 3) & (ROWS > 32))
-    mask[30, 35], mask[20:22, 90] = False, True
+    mask[30, 35], mask[20:22, 90], mask[22:40, 100] = False, True, False
     put("a.png", mask)
     predict(f"a.png -o a.csv {flags}")
     expected = skeletonnet.extract(mask, model=None, **options)

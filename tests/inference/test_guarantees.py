@@ -111,7 +111,7 @@ def test_an_open_border_and_long_pixels_keep_the_guarantees(seed, options):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_other_objects_change_nothing(seed):
-    mask, other = np.pad(random_mask(seed), 2), random_mask(seed + 101)[:40]
+    mask, other = np.pad(random_mask(seed), 3), random_mask(seed + 101)[:40]
     scene = np.zeros((len(mask) + 40, max(mask.shape[1], other.shape[1])), bool)
     scene[: len(mask), : mask.shape[1]], scene[len(mask) :, : other.shape[1]][: len(other)] = mask, other
     assert (skeletonize(scene)[: len(mask), : mask.shape[1]] == skeletonize(mask)).all()

@@ -7,7 +7,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from skeletonnet.io.images import as_photo, read_shape, read_labels, read_mask, read_photo, read_skeleton
+from skeletonnet.io.images import as_photo, read_labels, read_mask, read_photo, read_shape, read_skeleton
 
 BAR = np.zeros((64, 128), bool)
 BAR[22:43, 14:114] = True
@@ -153,7 +153,7 @@ INK_SHAPES = {
 }
 
 
-UNCLEAR = {"most of one side", "all but a corner", "L", "noise"}
+UNCLEAR = {"all but a corner", "L", "noise"}
 
 
 @pytest.mark.parametrize("name", [*WHITE_SHAPES, *INK_SHAPES])

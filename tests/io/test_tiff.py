@@ -22,11 +22,14 @@ def gdal(tmp_path):
 
     def write(bands, valid=None, **options):
         bands, path = np.reshape(bands, (-1, *BAR.shape)), tmp_path / "a.tif"
-        with warnings.catch_warnings(action="ignore"), rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True):
-            with rasterio.open(path, "w", "GTiff", 128, 64, len(bands), dtype=bands.dtype, **options) as file:
-                file.write(bands)
-                if valid is not None:
-                    file.write_mask(valid)
+        with (
+            warnings.catch_warnings(action="ignore"),
+            rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True),
+            rasterio.open(path, "w", "GTiff", 128, 64, len(bands), dtype=bands.dtype, **options) as file,
+        ):
+            file.write(bands)
+            if valid is not None:
+                file.write_mask(valid)
         return path
 
     return write

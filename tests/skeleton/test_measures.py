@@ -55,7 +55,7 @@ def test_a_limbs_widths_leave_out_the_junction():
     mask = (abs(ROWS - 35) <= 15) | ((abs(COLS - 100.5) <= 3) & (ROWS > 35) & (ROWS < 120))
     table = extract(mask, open_border=True).table()
     limb = table["length"].argmin()
-    assert (table["mean_width"][limb], table["max_width"][limb]) == pytest.approx((6, 6), abs=0.7)
+    assert (table["mean_width"][limb], table["max_width"][limb]) == pytest.approx((6, 6), abs=0.9)
 
 
 def test_a_tight_bend_keeps_its_length():

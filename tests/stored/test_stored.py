@@ -1,7 +1,8 @@
 """What users have stored keeps opening. Never remake an archive here: add one for each new format.
 
-`run-1.zip` is the folder that `train` below left after 3 epochs, less its logs and with `data.npz`: its masks and
-labels, and the `fused` map and the `skeleton` that its model gave for the first mask.
+`run-1.zip` (the slim form) and `run-1-paper.zip` are the folders that `train` below left after 3 epochs, less their
+logs and with `data.npz`: the masks and labels, and
+the `fused` map and the `skeleton` that its model gave for the first mask.
 """
 
 import shutil
@@ -15,7 +16,8 @@ from skeletonnet.training import Run
 
 
 def train(data, run, epochs):
-    options = {"arguments": {"widths": [2, 2, 2, 2], "depth": 1}, "learning_rate": 0.01, "verbose": False}
+    form = run.record["settings"]["model"]["form"]
+    options = {"arguments": {"form": form, "widths": [2, 2, 2, 2], "depth": 1}, "learning_rate": 0.01, "verbose": False}
     return skeletonnet.train(None, (data["masks"], data["labels"]), run, epochs=epochs, **options)
 
 
@@ -30,8 +32,9 @@ def test_its_models_give_what_they_gave(stored):
     model, mask = skeletonnet.load_model(run), data["masks"][0]
     assert model.threshold == run.record["best"]["threshold"] and model.optimizer.iterations.numpy() > 0
     np.testing.assert_allclose(model.predict(mask)["fused"], data["fused"], atol=1e-3)
-    assert (skeletonnet.skeletonize(mask, model=run) == data["skeleton"]).all()
-    assert (skeletonnet.skeletonize(mask, model=None) != data["skeleton"]).any()
+    for stored_model in (run, run.exported, model):
+        assert (skeletonnet.skeletonize(mask, model=stored_model) == data["skeleton"]).all()
+    assert model.form == "paper" or (skeletonnet.skeletonize(mask, model=None) != data["skeleton"]).any()
 
 
 def test_its_training_goes_on(stored, monkeypatch):

@@ -12,7 +12,7 @@ import keras
 import numpy as np
 from skeletonnet import layers
 from skeletonnet.datasets import synthetic
-from skeletonnet.losses import DiceBCE, WeightedL2
+from skeletonnet.losses import ClDice, DiceBCE, WeightedL2
 from skeletonnet.models import SkeletonNetV2
 from tiny import bars
 
@@ -22,13 +22,16 @@ stack = keras.Sequential([
     layers.CoordConv(), layers.DCAB(4), layers.ChannelAttention(), layers.SpatialAttention(), layers.CBAM(),
     layers.SCSE(), layers.ASPP(4), layers.VectorRouter(4), keras.layers.Conv2D(1, 1, activation="sigmoid"),
 ])
-stack.compile(keras.optimizers.Adam(0.01), lambda y, p: DiceBCE()(y, p) + WeightedL2()(y, p))
+stack.compile(keras.optimizers.Adam(0.01), lambda y, p: DiceBCE()(y, p) + WeightedL2()(y, p) + ClDice(1)(y, p))
 masks, labels = (np.array(part, "float32")[..., None] for part in bars(2, sizes=(12,)))
 losses = [stack.train_on_batch(masks, labels) for _ in range(5)]
 assert losses[-1] < losses[0], losses
 
 losses = SkeletonNetV2(widths=(4, 4, 4, 4), depth=1).fit(*synthetic.arrays(1), epochs=2, verbose=0).history["loss"]
 assert losses[1] < losses[0], losses
+
+model = SkeletonNetV2("paper", widths=(4, 4, 4, 4), depth=1, muon=False)
+assert model(masks)["fused"].shape == masks.shape
 """
 
 

@@ -70,7 +70,7 @@ def perform(job: Job, settings: Settings, methods: dict[str, Any], tables: Colle
 def rehearse(kind: Kind, settings: Settings) -> None:
     """Work on a small sample: a bad model or option fails once, and workers find the code compiled and loaded."""
     sample = np.pad(np.ones((12, 160), bool), 12)  # long enough to have its picture painted
-    stated = {"spacing": 1, **settings.among(["unit"])} if "unit" in kind.extraction else {}
+    stated = {"spacing": 1, **unit} if (unit := settings.among({"unit"} & {*kind.extraction})) else {}
     _find_skeleton(np.argwhere(sample) if kind.name == "points" else sample, kind, settings, stated)
 
 

@@ -56,11 +56,15 @@ class ProMask(SkeletonModel):
     pretrained : bool
         Start VGG16 from ImageNet's weights.
 
+    References
+    ----------
+    Bai, Ye and Liu, "ProMask: Probability Mask for Skeleton Detection".
+
     Examples
     --------
-    >>> model = ProMask()
-    >>> model.fit(photos, skeletons, epochs=3)  # doctest: +SKIP
-    >>> model.predict(photos)["skeleton"]  # doctest: +SKIP
+    >>> model = ProMask("vgg16", side=32, pretrained=False)
+    >>> model.predict(np.zeros((40, 50, 3), np.uint8))["skeleton"].shape
+    (40, 50)
     """
 
     takes, names = "photos", ("skeleton",)

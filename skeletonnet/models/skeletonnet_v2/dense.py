@@ -50,7 +50,7 @@ class Features(keras.layers.Layer):
             planes.append(self.distance(inputs["prior"]) if self.encoding.prior == "distance" else inputs["prior"])
         detail = ops.concatenate([ops.cast(plane, self.compute_dtype) for plane in planes], axis=-1)
         stride, (_, height, width, _) = dense.STRIDE * self.patch, ops.shape(detail)
-        detail = ops.pad(detail, [(0, 0), (0, -height % stride), (0, -width % stride), (0, 0)])
+        detail = ops.pad(detail, [(0, 0), *((0, stride - 1 - (side - 1) % stride) for side in (height, width)), (0, 0)])
         parts = [detail[..., part] for part in self._channels()[:2]]
         return [*(part if self.patch == 1 else ops.space_to_depth(part, self.patch) for part in parts), detail]
 
@@ -128,6 +128,10 @@ def functional(model: Any) -> keras.Model:
 
 def counted(inputs: Any) -> None:
     """Every pixel counts."""
+
+
+def check_labels(samples: Any) -> None:
+    """Any label will do."""
 
 
 def bucket(inputs: Arrays) -> Hashable:

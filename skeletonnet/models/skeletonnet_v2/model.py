@@ -9,7 +9,7 @@ from typing import Any, Self
 import keras
 import numpy as np
 
-from skeletonnet.datasets.pairs import Pair
+from skeletonnet.datasets.pairs import Pair, Sample
 from skeletonnet.encoding.network import OUTPUTS, Arrays
 from skeletonnet.losses import DiceBCE
 from skeletonnet.models.base import SkeletonModel
@@ -129,6 +129,9 @@ class SkeletonNetV2(SkeletonModel):
         if self.image_shape is None:
             return super().examples_with(weights, image, label, rng)
         return dense.examples(self, image, label, rng, weights)
+
+    def check_labels(self, samples: Sequence[Sample]) -> None:
+        FORMS[self.form].check_labels(samples)
 
     def counted(self, inputs: Any) -> Any:
         return FORMS[self.form].counted(inputs)

@@ -1,6 +1,6 @@
 """The slim form: the trunk sees a small picture of each object, and the heads score the nodes of its exact axis."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import keras
@@ -8,11 +8,12 @@ import numpy as np
 from keras import ops
 
 from skeletonnet.axis.proposal import Proposal
+from skeletonnet.datasets.pairs import Sample
 from skeletonnet.encoding import canvas, features, ties
 from skeletonnet.encoding.network import OUTPUTS, Arrays
 from skeletonnet.encoding.queries import CELL, TIE_ROW, Queries
 from skeletonnet.encoding.slim import Slim
-from skeletonnet.encoding.targets import targets
+from skeletonnet.encoding.targets import is_near_axis, targets
 from skeletonnet.models.batching import Example
 from skeletonnet.raster.boxes import bounding_box
 
@@ -82,6 +83,16 @@ def examples(model: Any, mask: np.ndarray, label: np.ndarray, rng: np.random.Gen
             inputs = {"canvas": part.canvas, "sites": part.sites[known], "prior": queries.features(asked)}
             found.append((inputs, answers[asked, None], weights[asked] / (weights[asked].sum() or 1)))
     return found
+
+
+def check_labels(samples: Sequence[Sample]) -> None:
+    """Refuse labels that lie off the medial axis, which is all that this form can draw."""
+    near = [is_near_axis(Proposal(mask).axis, label) for mask, label in samples]
+    if 2 * sum(near) < len(near):
+        raise ValueError(
+            "These labels lie off the medial axis of their masks, and the slim form can only choose among that. "
+            "Train the full-size form, SkeletonNetV2('paper'), which draws lines of its own."
+        )
 
 
 def bucket(inputs: Arrays) -> Hashable:
