@@ -114,7 +114,7 @@ def is_flat(image: np.ndarray) -> bool:
     beside = cv2.dilate((image == low).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
     step, span = float(image[beside].max()) - float(low), float(high) - float(low)
     is_steep = step >= span / 4 and (step > 1 or span <= 2)
-    return is_steep or (len(np.unique(here)) < min(span / 8, 32) and here.max() < 0.9 * high)
+    return bool(is_steep or (len(np.unique(here)) < min(span / 8, 32) and here.max() < 0.9 * high))
 
 
 def _cut(image: np.ndarray) -> float:

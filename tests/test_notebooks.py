@@ -17,6 +17,7 @@ CLAIMS = {
         "assert ours < theirs and len(lines.lines) > 100"
     ),
     "4_promask": "assert curve.ods > 0.6 and skeleton.image.any(), curve.ods",
+    "5_lines": "assert table.length.sum() > 3000 and scores[1] > scores[0] + 0.1, scores",
 }
 
 
@@ -49,6 +50,6 @@ def test_a_notebook_runs_on_the_built_in_data_and_is_stored_with_its_pictures(ru
     assert pictures(run(path.stem)) == pictures(nbformat.read(path, as_version=4)) > 0
 
 
-@pytest.mark.parametrize("name", ["1_masks", "3_point_clouds"])  # the other two train for minutes
+@pytest.mark.parametrize("name", ["1_masks", "3_point_clouds"])  # the others train for minutes
 def test_one_path_puts_a_notebook_on_the_benchmark(run, real_data, name):
     run(name, str(real_data.resolve() / "pixel-skelneton"))

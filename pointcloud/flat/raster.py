@@ -73,7 +73,8 @@ def rasterize(cloud: Any) -> Raster:
         mask = _fill_between(hits, widest / cell)
     if not mask.any():
         raise ValueError("The points are scattered, and fill no shape.")
-    _require_no_lost_object(every, mask, grid, widest / grid.pixel)
+    if len(every) - len(flat) + np.count_nonzero(hits > mask) >= _FEWEST_LOST:
+        _require_no_lost_object(every, mask, grid, widest / grid.pixel)
     return Raster(mask, Transform(plane.to_world(grid.origin), grid.basis @ plane.basis))
 
 

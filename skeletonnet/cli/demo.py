@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-_IMAGE_SEED = 0
+_IMAGE_SEED = 9
 
 
 def demo(

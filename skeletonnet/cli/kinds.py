@@ -32,7 +32,7 @@ class Kind:
     extract: Callable[..., Any]
     evaluate: Callable[..., None]
     needs_model: bool = False
-    is_picture: bool = False  # whether an overlay shows the input itself
+    backdrop: Callable[[Any], Any] = lambda data: None  # what an overlay shows of the input; by default, its mask
 
 
 def _read_mask(path: Path, labels: bool = False, foreground: str | None = None, level: float | None = None) -> Read:
@@ -48,6 +48,13 @@ def _read_mask(path: Path, labels: bool = False, foreground: str | None = None, 
 def _read_image(path: Path) -> Read:
     pixels, calibration = skeletonnet.io.images.read_image(path)
     return pixels, _stated(calibration), []
+
+
+def _in_grey(image: Any) -> Any:
+    """A red line would not show on a retina."""
+    from skeletonnet.encoding.tones import stretched
+
+    return stretched(image.mean(axis=2, dtype="float32") if image.ndim == 3 else image)
 
 
 def _stated(calibration: Any) -> dict[str, Any]:
@@ -93,7 +100,7 @@ _ROWS = (
         extract=lambda image, **options: skeletonnet.detect(image, **options),
         evaluate=scoring.images,
         needs_model=True,
-        is_picture=True,
+        backdrop=_in_grey,
     ),
     Kind(
         name="photos",
@@ -107,7 +114,7 @@ _ROWS = (
         extract=lambda photo, **options: skeletonnet.detect(photo, **options),
         evaluate=scoring.photos,
         needs_model=True,
-        is_picture=True,
+        backdrop=lambda photo: photo,
     ),
 )
 KINDS = {kind.name: kind for kind in _ROWS}

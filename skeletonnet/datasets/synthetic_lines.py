@@ -30,7 +30,7 @@ def image(seed: int | tuple[int, ...] | np.random.Generator = 0, size: int = 96)
 
     Examples
     --------
-    >>> picture, lines = image(3, size=128)
+    >>> picture, lines = image(9, size=328)
     >>> print(picture[lines].mean() < picture.mean())
     True
     """

@@ -11,7 +11,7 @@ from skeletonnet.axis.scores import Scores
 from skeletonnet.axis.selection import candidates
 from skeletonnet.raster.lines import point_pixels
 
-from . import tiles, tones
+from . import line_maps, tiles, tones
 from .network import OUTPUTS, Arrays, Run
 
 STRIDE = 16  # the trunk halves its input four times
@@ -20,8 +20,6 @@ _CHOICES = {
     "prior": ("distance", "medial_axis", "none"),
     "finish": ("own", "connected", "axis"),
 }
-_PROBES = 3  # tiles on which dark lines are weighed against light ones
-_PLENTY = 0.006  # of those tiles' pixels on lines: with so many, no other colour is tried
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,14 @@ class Dense:
 
     def maps(self, image: np.ndarray, run: Run, names: Sequence[str] = OUTPUTS) -> Arrays:
         """The named outputs as maps of the image's size."""
-        return self.maps_of(self.oriented(image, run), run, names)
+        if self.reads == "lines":
+            return line_maps.maps(line_maps.dark_plane(image, run, self.tile), run, names, self.tile)
+        inputs, (height, width) = self.inputs(image), image.shape[:2]
+        if not self.tile:  # stored networks of this kind take only whole strides
+            padding = [(0, -height % STRIDE), (0, -width % STRIDE), (0, 0)]
+            inputs = {name: np.pad(plane, padding) for name, plane in inputs.items()}
+        maps = tiles.blend(inputs, run, names, self.tile, self.tile // 2 if self.reads == "masks" else STRIDE)
+        return {name: one[:height, :width] for name, one in maps.items()}
 
     def score(self, proposal: Proposal, run: Run) -> Scores:
         """The fused output, for each node of the axis. The network draws its own line, which may lie a pixel aside."""
@@ -67,32 +72,6 @@ class Dense:
         nearby = cv2.dilate(self.maps(proposal.source != 0, run, ["fused"])["fused"], np.ones((3, 3), np.uint8))
         values = nearby.ravel()[point_pixels(axis.discs.points, nearby.shape)] * candidates(axis)
         return Scores(np.where(axis.parent < 0, 1.0, values), axis.positions)
-
-    def oriented(self, image: np.ndarray, run: Run) -> Arrays:
-        """The inputs. A network for lines knows dark ones in one plane, so a few tiles are tried to find which."""
-        if self.reads != "lines":
-            return self.inputs(image)
-        best: Arrays = {}
-        most = -1.0
-        for plane in tones.line_planes(image):
-            probes = tones.most_lined(plane, tiles.windows(plane.shape, self.tile), _PROBES)
-            ways = [{"image": plane[..., None]}, {"image": 1 - plane[..., None]}]
-            found = [np.mean([one["fused"] ** 4 for _, one in tiles.outputs(way, probes, run)]) for way in ways]
-            if max(found) > 3 * most:  # another colour must be clearly better than green
-                best, most = ways[int(found[1] > found[0])], float(max(found))
-            if most > _PLENTY:
-                break
-        return best
-
-    def maps_of(self, inputs: Arrays, run: Run, names: Sequence[str]) -> Arrays:
-        """The named outputs for a whole image's inputs."""
-        height, width = inputs["image"].shape[:2]
-        if not self.tile:  # stored networks of this kind take only whole strides
-            padding = [(0, -height % STRIDE), (0, -width % STRIDE), (0, 0)]
-            inputs = {name: np.pad(plane, padding) for name, plane in inputs.items()}
-        overlap = 12 if self.reads == "lines" else self.tile // 2 if self.reads == "masks" else 16
-        maps = tiles.blend(inputs, run, names, self.tile, overlap)
-        return {name: one[:height, :width] for name, one in maps.items()}
 
 
 AS_IN_PAPER = Dense("masks", "medial_axis", 0, "axis")  # what a stored network that names no settings has

@@ -1,11 +1,9 @@
 """Grey and colour images of any depth, on the scale that the full-size form reads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
-
-from .tiles import Window
 
 _SAMPLED_SIDE = 256
 _OUTLIERS = 0.001  # at each end of the range: a few hot pixels must not flatten the rest
@@ -28,18 +26,6 @@ def line_planes(image: np.ndarray) -> Iterator[np.ndarray]:
         return
     low, high = np.quantile(_sample(image), [_OUTLIERS, 1 - _OUTLIERS]).tolist()
     yield stretched(image) if low == high else np.subtract(image, low, dtype=np.float32) / np.float32(high - low)
-
-
-def most_lined(plane: np.ndarray, windows: Sequence[Window], count: int) -> list[Window]:
-    """The `count` tiles with the strongest dark lines, and as many with the strongest light ones."""
-    if len(windows) <= 2 * count:
-        return list(windows)
-    half, side = cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.ones((9, 9), np.uint8)
-    dark, light = (cv2.morphologyEx(half, hat, side) for hat in (cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT))
-    excess = dark * dark - light * light
-    sums = [excess[rows.start // 2 : rows.stop // 2, cols.start // 2 : cols.stop // 2].sum() for rows, cols in windows]
-    order = np.argsort(sums, kind="stable").tolist()
-    return [windows[index] for index in order[:count] + order[-count:]]
 
 
 def with_dark_lines(image: np.ndarray, lines: np.ndarray) -> np.ndarray:

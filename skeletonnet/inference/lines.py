@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from skeletonnet.encoding import line_maps
 from skeletonnet.encoding.dense import Dense
 from skeletonnet.encoding.finishing import own_lines
 from skeletonnet.encoding.network import Run
@@ -22,11 +23,15 @@ _SPUR = 8  # pixels; thinning leaves side branches this short where the map is b
 
 def find_lines(image: np.ndarray, encoding: Dense, run: Run, threshold: float, transform: Transform) -> Skeleton:
     """The lines that a full-size SkeletonNetV2 finds, with the widths that the image shows across them."""
-    inputs, metric = encoding.oriented(image, run), transform.metric
-    score = encoding.maps_of(inputs, run, ["fused"])["fused"]
+    metric, plane = transform.metric, None
+    if encoding.reads == "lines":
+        plane = line_maps.dark_plane(image, run, encoding.tile)
+        score = line_maps.maps(plane, run, ["fused"], encoding.tile)["fused"]
+    else:
+        score = encoding.maps(image, run, ["fused"])["fused"]
     lines = own_lines(score, threshold, encoding.reads).view(np.uint8)
     traced = shave(trace(graph_of_pixels(lines)), np.eye(2), _SPUR)
-    plane = inputs["image"][..., 0] if encoding.reads == "lines" else with_dark_lines(image, lines != 0)
+    plane = with_dark_lines(image, lines != 0) if plane is None else plane
     paths = measure_profiles(merge_junctions(smooth(traced, metric), metric), metric, np.ascontiguousarray(plane))
     drawn = partial(draw_paths, traced, lines.shape, lines, np.uint8)
     return Skeleton(paths, lines.shape, transform, image=drawn, score=score)

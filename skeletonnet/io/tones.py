@@ -68,7 +68,7 @@ def is_dark_on_light(grey: np.ndarray) -> bool:
     if of_edge > max(1 / 5, 1.3 * of_image) and areas.sum() > 0.9 * np.count_nonzero(dark):
         return False
     widths, depths = np.zeros(len(stats)), cv2.distanceTransform(dark.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
-    np.maximum.at(widths, pieces[dark], 2 * depths[dark])
+    np.maximum.at(widths, pieces[dark].astype(int), 2 * depths[dark])
     if of_image < 1 / 3 and areas[areas > _LINE * widths[touching] ** 2].sum() >= 0.9 * areas.sum():
         return True
     as_mask(grey)  # which refuses a photo as what it is

@@ -10,7 +10,7 @@ from skeletonnet.graph import adjacency, spanning_forest
 from .paths import Paths, lengths
 
 _LEAST_COIL = 8  # radii of its junction; a shorter loop is a hole in the body, not the body come round to itself
-_MOST_STEPS = 2_000_000  # for one object: about a hundredth of a second
+_MOST_STEPS = 200_000  # for one object: a few milliseconds
 
 
 class Routes(NamedTuple):

@@ -419,7 +419,7 @@ class Skeleton:
         total = lengths(self.paths, self.transform.basis).sum()
         unit, filled = (
             f" {self.unit}" * bool(self.unit),
-            f", {self.filled_holes} holes filled" * bool(self.filled_holes),
+            f", holes filled: {self.filled_holes}" * bool(self.filled_holes),
         )
         return f"Skeleton({len(self.paths)} branches, length {total:.5g}{unit}, image {self.shape}{filled})"
 

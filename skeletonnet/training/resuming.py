@@ -9,6 +9,7 @@ from typing import Any
 
 from skeletonnet.datasets.pairs import find_splits
 from skeletonnet.models.base import SkeletonModel
+from skeletonnet.models.skeletonnet_v2 import dense
 from skeletonnet.training.recipe import Recipe
 from skeletonnet.training.run import Run
 from skeletonnet.training.settings import fingerprints
@@ -45,7 +46,7 @@ def stored_model(model: SkeletonModel, run: Run) -> SkeletonModel:
     if not (stored.get("form") == config.get("form") == "paper") or "reads" in stored:
         return model
     own = type(model).from_config({name: value for name, value in stored.items() if name in config})
-    if own.settings == model.settings or model.widths not in (own.widths, type(model)("paper").widths):
+    if own.settings == model.settings or model.widths not in (own.widths, dense.WIDTHS):
         return model
     warnings.warn(f"{run.folder} goes on with the model that it began with; load it from there.", stacklevel=3)
     return own

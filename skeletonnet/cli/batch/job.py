@@ -10,7 +10,6 @@ import numpy as np
 
 import pointcloud
 from pointcloud.io.files import POINT_SUFFIXES, write_seg
-from skeletonnet.encoding.tones import stretched
 from skeletonnet.skeleton import export, plot
 from skeletonnet.skeleton.export.raster import png_bytes
 from skeletonnet.skeleton.export.tables import Row
@@ -90,7 +89,7 @@ def _find_skeleton(data: np.ndarray, kind: Kind, settings: Settings, stated: dic
 
 def _write(path: Path, ending: str, skeleton: "Skeleton", data: np.ndarray, kind: Kind) -> list[str]:
     if ending == OVERLAY:
-        path.write_bytes(png_bytes(plot.overlay(skeleton, _shown(data) if kind.is_picture else None)))
+        path.write_bytes(png_bytes(plot.overlay(skeleton, kind.backdrop(data))))
     elif ending == ".seg":
         write_seg(path, pointcloud.point_labels(data, skeleton))
     elif ending in POINT_SUFFIXES and (kind.name == "points" or ending not in export.SKELETON_SUFFIXES):
@@ -98,7 +97,3 @@ def _write(path: Path, ending: str, skeleton: "Skeleton", data: np.ndarray, kind
     else:
         return export.WRITERS[ending](skeleton, path) or []
     return []
-
-
-def _shown(image: np.ndarray) -> np.ndarray:
-    return image if image.dtype in (np.uint8, bool) else stretched(image)
