@@ -3,10 +3,10 @@ import pytest
 import skimage.data
 from PIL import Image
 from scipy import ndimage
-from skeletonnet.cli.evaluate_photos import evaluate_photos
 
 import skeletonnet
 from skeletonnet import presets
+from skeletonnet.cli.scoring import photos as evaluate_photos
 from skeletonnet.models import ProMask
 
 
@@ -79,7 +79,7 @@ def test_evaluate_prints_the_score_and_draws_the_curve(echo, tmp_path, monkeypat
     for folder, image in [("im", ridge()), ("gt", np.pad(ridge()[:, :50] > 230, [(0, 0), (0, 50)]))]:
         (tmp_path / "test" / folder).mkdir(parents=True)
         Image.fromarray(image).save(tmp_path / "test" / folder / "a.png")
-    evaluate_photos(tmp_path, None, tmp_path / "curve.png")
+    evaluate_photos(tmp_path, "photo", tmp_path / "curve.png")
     score = float(capsys.readouterr().out.split("F-measure")[1].split()[0])
     assert score == pytest.approx(2 / 3, abs=0.04)  # Half of the ridge is labelled.
     assert Image.open(tmp_path / "curve.png").format == "PNG"
