@@ -12,6 +12,7 @@ DEV = [
     "mypy",
     "nbclient",
     "pytest",
+    "pytest-xdist",
     "rasterio",
     "ruff",
     "shapely",

@@ -41,6 +41,7 @@ class SkeletonModel(PlainData, TracedOnce):
         self.threshold = float(threshold)
         self.precision = precision or os.environ.get("SKELETONNET_PRECISION") or keras.config.dtype_policy().name
         self.preset: str | None = None
+        self.output_names = sorted(self.names) or None  # in the order in which Keras flattens a dict
 
     # For subclasses.
 
@@ -70,6 +71,11 @@ class SkeletonModel(PlainData, TracedOnce):
     def input_specs(self) -> dict[str, keras.InputSpec]:
         """The prepared inputs."""
         raise NotImplementedError
+
+    def blank_inputs(self) -> Inputs:
+        """A small batch of them."""
+        specs = self.input_specs().items()
+        return {name: np.zeros([1, *(side or 16 for side in spec.shape[1:])], spec.dtype) for name, spec in specs}
 
     def export_for_prediction(self, folder: Path) -> None:
         """Write into a run folder whatever makes predicting from it faster."""
@@ -208,17 +214,10 @@ class SkeletonModel(PlainData, TracedOnce):
         **kwargs: Any,
     ) -> None:
         """As in Keras. The file takes a batch of images if the model's graph can, and else its prepared inputs."""
-        if input_signature is None:
-            shape = self.image_shape
-            input_signature = [
-                keras.InputSpec("float32", (None, *shape), name="images") if shape else self.input_specs()
-            ]
-        specs = keras.tree.map_structure(
-            lambda spec: np.zeros([side or 1 for side in spec.shape], getattr(spec.dtype, "name", spec.dtype)),
-            input_signature,
-        )
-        self(*specs)  # Keras exports only a model that has been called
-        super().export(filepath, format, verbose, input_signature, **kwargs)
+        self(self.blank_inputs())  # Keras exports only a model that has been called
+        shape = self.image_shape
+        own = keras.InputSpec("float32", (None, *shape), name="images") if shape else self.input_specs()
+        super().export(filepath, format, verbose, input_signature or [own], **kwargs)
 
     def save_own_variables(self, store: Any) -> None:
         super().save_own_variables(store)

@@ -25,7 +25,7 @@ def smooth(paths: Paths, metric: np.ndarray) -> Paths:
     raw = _resample(np.column_stack([paths.points, paths.radii]), moves, lengths, paths.offsets, offsets)
     lost = raw[:, :-1] - blur(raw[:, :-1], offsets, passes)
     shift = blur(lost, offsets, passes) - lost
-    moved, allowed = np.linalg.norm(shift @ metric, axis=1), _FURTHEST_MOVE * np.maximum(raw[:, -1], grain / 2)
+    moved, allowed = np.linalg.norm(shift @ metric, axis=1), _FURTHEST_MOVE * np.fmax(raw[:, -1], grain / 2)
     far = moved > allowed
     shift[far] *= (allowed[far] / moved[far])[:, None]
     return Paths(raw[:, :-1] + shift, blur(raw[:, -1:], offsets)[:, 0], offsets, paths.labels, paths.ends)

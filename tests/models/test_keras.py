@@ -102,7 +102,7 @@ def test_any_loss_and_metric_gives_its_true_value(form):
 
 def test_it_is_called_stepped_and_described_on_plain_images(model, capsys):
     called, predicted = model(MASKS[:2, ..., None].astype("float32")), model.predict_on_batch(MASKS[:2])
-    assert tuple(called) == OUTPUTS and predicted["fused"].shape == (2, 64, 64, 1)
+    assert set(called) == set(model.output_names) == set(OUTPUTS) and predicted["fused"].shape == (2, 64, 64, 1)
     np.testing.assert_allclose(called["fused"], predicted["fused"], atol=1e-4)
     assert np.isfinite(model.train_on_batch(MASKS[:4], LINES[:4], return_dict=True)["loss"])
     assert model.get_layer("fused").name == "fused"

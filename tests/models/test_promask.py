@@ -4,11 +4,12 @@ import cv2
 import keras
 import numpy as np
 import pytest
-from skeletonnet.models.promask.optimizer import KernelMuon
+import tensorflow as tf
 
 import skeletonnet
 from skeletonnet.losses import WeightedL2
 from skeletonnet.models import ProMask
+from skeletonnet.models.optimizer import KernelMuon
 from skeletonnet.models.promask.backbones import dinov2
 from skeletonnet.models.promask.on_vgg16 import fuse
 from skeletonnet.training import load_recipe
@@ -108,3 +109,16 @@ def test_muon_steps_about_equally_far_in_every_direction():
 def test_bad_arguments_are_named(arguments):
     with pytest.raises(ValueError, match=next(iter(arguments))):
         ProMask(**arguments)
+
+
+def test_it_is_called_stepped_described_and_exported_as_any_model(tmp_path, capsys):
+    model = ProMask("vgg16", side=32, pretrained=False)
+    photos, labels = np.random.default_rng(0).integers(0, 255, (2, 32, 32, 3), np.uint8), np.stack([np.eye(32)] * 2)
+    plain = model.test_on_batch(photos, labels)
+    model.reset_metrics()
+    assert model.test_on_batch(photos, labels, np.full(2, 3.0)) == pytest.approx(3 * plain)
+    model.summary()
+    assert "?" not in capsys.readouterr().out and model.get_layer("skeleton").name == "skeleton"
+    model.export(tmp_path, verbose=False)
+    loaded = tf.saved_model.load(tmp_path)
+    np.testing.assert_allclose(loaded.serve({"photo": photos})["skeleton"], model(photos)["skeleton"], atol=1e-5)

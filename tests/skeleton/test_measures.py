@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from skeletonnet import Paths, Skeleton, Transform, extract, skeletonize
 from skeletonnet.datasets.samples import horse
+from skeletonnet.skeleton.smoothing import smooth
 
 ROWS, COLS = np.mgrid[:200, :200]
 
@@ -67,10 +68,10 @@ def test_a_tight_bend_keeps_its_length():
     )
 
 
-def test_smoothing_keeps_to_a_hairpin():
-    image = np.zeros((7, 40), bool)
-    image[2, 2:31] = image[4, 2:31] = image[3, 31] = True
-    assert Skeleton.from_image(image).branches[0].points[:, 1].max() > 30.3
+def test_smoothing_does_not_cut_off_a_sharp_turn_in_a_thin_line():
+    points = np.array([[0.0, 0], [1, 30], [2, 0]])
+    turn = Paths(points, np.full(3, 0.5), np.array([0, 3]), np.int32([1]), np.array([[0, 1]]))
+    assert smooth(turn, np.eye(2)).points[:, 1].max() >= 29.5
 
 
 @pytest.mark.parametrize("spacing", [(4, 1), (1, 2), (0.65, 0.5)])

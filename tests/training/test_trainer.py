@@ -145,7 +145,7 @@ def test_an_interrupt_leaves_an_exported_model_and_a_diverging_run_loses_nothing
                 raise fault.pop()
             return super().validate(pairs)
 
-    data = Splits([Pair("random", None, sample)], splits().val)
+    data = Splits([Pair("random", lambda: bar(0), sample)], splits().val)
     with pytest.raises(KeyboardInterrupt):
         skeletonnet.train(Failing(), data, tmp_path, verbose=False)
     run = Run(tmp_path)

@@ -110,6 +110,9 @@ class ProMask(SkeletonModel):
     def input_specs(self) -> dict[str, keras.InputSpec]:
         return {name: keras.InputSpec(one.dtype, one.shape, name=name) for name, one in self.network.input.items()}
 
+    def blank_inputs(self) -> Inputs:
+        return super().blank_inputs() | {"photo": np.zeros((1, 128, 128, 3), "uint8")}  # 8 pixels for each patch
+
     def functional(self) -> keras.Model:
         scores = keras.layers.Activation("sigmoid", dtype="float32", name="skeleton")(self.network.output)
         return keras.Model(self.network.input, {"skeleton": scores}, name=self.name)
