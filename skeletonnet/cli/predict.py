@@ -50,7 +50,7 @@ def predict(
     prune: Annotated[float | None, Option(min=0, help="Remove side branches shorter than this.")] = None,
     merge_junctions: Annotated[bool, Option("--merge-junctions", help="Merge junctions that nearly touch.")] = False,
     merge_distance: Annotated[float | None, Option(min=0, help="Merge junctions nearer than this.")] = None,
-    main_axis: Annotated[bool, Option("--main-axis", help="Keep each object's longest path only.")] = False,
+    main_axis: Annotated[bool, Option("--main-axis", help="Keep each object's longest route only.")] = False,
     extend_tips: Annotated[bool, Option("--extend-tips", help="Carry free ends on to the outline.")] = False,
     recursive: Annotated[bool, Option("--recursive", "-r", help="Take subfolders too, and keep their layout.")] = False,
     skip_existing: Annotated[bool, Option("--skip-existing", help="Skip inputs that are already done.")] = False,
@@ -87,6 +87,7 @@ def predict(
     settings = Settings(
         model, {name: value for name, value in options.items() if value is not None and value is not False}
     )
+    # A model that takes any image gets masks if an option asks for them.
     masks, images = KINDS["masks"], KINDS["images"]
     as_masks = bool(
         settings.among({*masks.reading, *masks.extraction, *masks.edits} - {*images.extraction, *images.edits})

@@ -18,6 +18,8 @@ from skeletonnet.models.batching import Draw, Example, Inputs, batches, mixed
 from skeletonnet.models.plain_data import PlainData
 from skeletonnet.models.tracing import TracedOnce
 
+_COMPILE_ARGUMENTS = ("metrics", "weighted_metrics", "run_eagerly", "steps_per_execution", "jit_compile")
+
 
 class SkeletonModel(PlainData, TracedOnce):
     """A Keras model that prepares its own inputs.
@@ -235,9 +237,6 @@ class SkeletonModel(PlainData, TracedOnce):
         if isinstance(given, list | tuple) and len(given) != len(self.names):
             raise ValueError(f"A list needs an entry for each of {', '.join(self.names)}, but has {len(given)}.")
         return dict(zip(self.names, given, strict=True)) if isinstance(given, list | tuple) else given
-
-
-_COMPILE_ARGUMENTS = ("metrics", "weighted_metrics", "run_eagerly", "steps_per_execution", "jit_compile")
 
 
 def _for_each_output(target: Any, outputs: Any) -> Any:

@@ -122,29 +122,38 @@ class PlainData(keras.Model):
             raise ValueError("Keras has no class_weight for named outputs; give a sample_weight for each pixel.")
         if isinstance(x, Splits):
             x, validation_data = x.train, x.val if validation_data is None else validation_data
+        training = feeding.as_source(x, y, sample_weight, self.takes)
+        validation = None
+        if validation_data is not None:
+            validation = feeding.as_source(*feeding.parts(validation_data), self.takes)
+        validation_batch_size = validation_batch_size or batch_size
         with ExitStack() as stack:
-            validation_batch_size = validation_batch_size or batch_size
-            training = feeding.as_source(x, y, sample_weight, self.takes)
-            validation = (
-                None if validation_data is None else feeding.as_source(*feeding.parts(validation_data), self.takes)
-            )
             if isinstance(training, feeding.Source):
                 self.check_labels(training.first)
                 if validation_split and validation is None:
                     training, validation = training.split(validation_split)
-                validation_split, training = (
-                    0.0,
-                    (self._dataset(stack, training, batch_size, True, shuffle, bool(steps_per_epoch)), None, None),
-                )
-                batch_size, shuffle = None, False
+                dataset = self._dataset(stack, training, batch_size, True, shuffle, repeat=bool(steps_per_epoch))
+                training, batch_size, shuffle, validation_split = (dataset, None, None), None, False, 0.0
             if isinstance(validation, feeding.Source):
                 validation = self._dataset(stack, validation, validation_batch_size, repeat=bool(validation_steps))
             elif validation is not None and validation[1] is None:
                 validation = validation[0]
-            (x, y, sample_weight), counts = training, (initial_epoch, steps_per_epoch, validation_steps)
             return super().fit(
-                *(x, y, batch_size, epochs, verbose, callbacks, validation_split, validation, shuffle, None),
-                *(sample_weight, *counts, validation_batch_size, validation_freq),
+                x=training[0],
+                y=training[1],
+                sample_weight=training[2],
+                batch_size=batch_size,
+                epochs=epochs,
+                verbose=verbose,
+                callbacks=callbacks,
+                validation_split=validation_split,
+                validation_data=validation,
+                shuffle=shuffle,
+                initial_epoch=initial_epoch,
+                steps_per_epoch=steps_per_epoch,
+                validation_steps=validation_steps,
+                validation_batch_size=validation_batch_size,
+                validation_freq=validation_freq,
             )
 
     def evaluate(

@@ -15,7 +15,7 @@ from skeletonnet.metrics.pixels import f_score
 from skeletonnet.raster.thinning import as_lines
 
 _THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1)
-_CLEAR_GAIN = 0.002  # a smaller one is chance, and no reason to leave the first threshold
+_CLEAR_GAIN = 0.02  # on one image; a smaller one is chance, and no reason to leave the first threshold
 
 
 def best_threshold(encoding: Slim | Dense, run: Run, pairs: Sequence[Pair]) -> tuple[float, float]:
@@ -28,7 +28,7 @@ def best_threshold(encoding: Slim | Dense, run: Run, pairs: Sequence[Pair]) -> t
         for index, lines in enumerate(map(lines_at, _THRESHOLDS)):
             totals[index] += np.mean([f_score(lines, truth, tolerance) for tolerance in tolerances])
     scores = totals / len(pairs)
-    best = scores.argmax() if scores.max() > scores[0] + _CLEAR_GAIN else 0
+    best = scores.argmax() if scores.max() > scores[0] + _CLEAR_GAIN / np.sqrt(len(pairs)) else 0
     return float(scores[best]), _THRESHOLDS[best]
 
 
