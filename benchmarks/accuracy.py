@@ -70,7 +70,6 @@ def masks(folder: Path):
         "Default call": ours,
         "`close_gaps=True`": partial(ours, close_gaps=True),
         "`fill_holes=0`": partial(ours, fill_holes=0),
-        "`pixel-dense`": partial(ours, model="pixel-dense"),
         "Geometry alone (`model=None`)": partial(ours, model=None),
         "Geometry alone, `close_gaps=True`": partial(ours, model=None, close_gaps=True),
         **SCIKIT_IMAGE,

@@ -8,6 +8,7 @@ from skeletonnet.raster.holes import fill_holes
 from skeletonnet.raster.thinning import thin
 
 _WEAK = 0.6  # of the threshold: a line goes on through scores this low (hysteresis, Canny 1986)
+_SCRAP = 10  # pixels
 _SHORTEST = {"lines": 30, "images": 4, "masks": 1}  # pixels; a smaller piece is a speck
 
 
@@ -21,8 +22,13 @@ def own_lines(score: np.ndarray, threshold: float, reads: str) -> np.ndarray:
 
 def connected_lines(score: np.ndarray, threshold: float, mask: np.ndarray) -> np.ndarray:
     """The map's lines inside a mask, joined up so that they have its components and holes."""
-    lines = thin(fill_holes(score >= threshold, 4)[0]) & mask
-    return thin_onto(mask, _pieces(lines, lines, 3))
+    lines = thin(fill_holes(score >= _WEAK * threshold, 4)[0]) & mask
+    # A scrap would be tied on by a long line that the network never drew. It stays only if it is its object's best.
+    pieces, objects = (np.asarray(cv2.connectedComponents(one.view(np.uint8))[1], np.int32) for one in (lines, mask))
+    sizes, largest = np.bincount(pieces.ravel())[pieces[lines]], np.zeros(objects.max() + 1, int)
+    np.maximum.at(largest, objects[lines], sizes)
+    lines[lines.copy()] = sizes >= np.minimum(_SCRAP, largest[objects[lines]])
+    return thin_onto(mask, lines)
 
 
 def _pieces(image: np.ndarray, marks: np.ndarray, least: int) -> np.ndarray:

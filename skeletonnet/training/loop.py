@@ -23,6 +23,8 @@ from skeletonnet.training.recipe import Recipe
 from skeletonnet.training.run import Run
 from skeletonnet.training.settings import versions
 
+_FEW = 8  # images
+
 
 class Loop:
     """Takes a compiled model from its run's checkpoint to the recipe's end. Only the chief validates and writes."""
@@ -131,6 +133,9 @@ class Loop:
             with self._validation.plain_errors():
                 losses = self.model.evaluate(self._validation.dataset, verbose=0, return_dict=True)
             results = [float(value) for value in (losses["loss"], *self.model.validate(self.splits.val))]
+            if self.model.takes == "images" and len(self.splits.val) < _FEW // 2:
+                # People label one image more closely than another, so one or two would set a threshold by chance.
+                results[2] = self.model.validate([*self.splits.val, *self.splits.train[:_FEW]][:_FEW])[1]
         val_loss, score, threshold = self.devices.from_chief(results)
         self.progress.judge(self.recipe, val_loss, score, threshold)
         return {"val_loss": val_loss, "score": score, "threshold": threshold}

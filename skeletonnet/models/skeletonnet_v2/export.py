@@ -1,6 +1,7 @@
 """SkeletonNetV2 as a file to hand on."""
 
 import json
+import os
 from dataclasses import asdict
 from io import BytesIO
 from os import PathLike
@@ -9,9 +10,11 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from skeletonnet.atomic import atomic_path
+from skeletonnet.encoding.network import OUTPUTS
 from skeletonnet.presets import ONNX_FORMATS
 
 
@@ -36,14 +39,35 @@ def export_onnx(model: Any, path: str | PathLike[str]) -> None:
         raise ValueError("Exporting needs Keras's TensorFlow backend: save the model, and unset KERAS_BACKEND.")
     model, shapes = model.bare_copy(precision="float32"), model.encoding.input_shapes
     signature = [tf.TensorSpec((None, *shape), name=name) for name, shape in shapes.items()]
-    forward = tf.function(lambda *inputs: model(dict(zip(shapes, inputs, strict=True))), autograph=False)
-    graph, _ = tf2onnx.convert.from_function(forward, signature, opset=17)
+
+    def forward(*planes: tf.Tensor) -> dict[str, tf.Tensor]:
+        # Now and then, tf2onnx's optimizer leaves an output with an axis too many. A last reshape puts that right.
+        inputs = dict(zip(shapes, planes, strict=True))
+        shape = tf.concat([tf.shape(planes[-1])[:-1], [1]], axis=0)
+        return {name: tf.reshape(output, shape) for name, output in model(inputs).items()}
+
+    graph, _ = tf2onnx.convert.from_function(tf.function(forward, autograph=False), signature, opset=17)
     _shorten_names(graph.graph)
     properties = {"form": model.form, "threshold": repr(float(model.threshold))}
     settings = json.dumps(asdict(model.encoding))
     onnx.helper.set_model_props(graph, {"skeletonnet": ONNX_FORMATS[-1], "settings": settings, **properties})
     with atomic_path(Path(path)) as partial:
         partial.write_bytes(graph.SerializeToString())
+        _check(model, partial)
+
+
+def _check(model: Any, path: Path) -> None:
+    """No file is left that does not give what the model gives."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    rng = np.random.default_rng(0)
+    inputs = {name: rng.random((2, *blank.shape[1:]), np.float32) for name, blank in model.blank_inputs().items()}
+    found = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"]).run(list(OUTPUTS), inputs)
+    expected = model(inputs)
+    for name, output in zip(OUTPUTS, found, strict=True):
+        if output.shape != expected[name].shape or not np.allclose(output, expected[name], atol=0.01, equal_nan=True):
+            raise RuntimeError(f"tf2onnx converted the output {name} wrongly. Use the .keras file, or export again.")
 
 
 def _require_exportable(model: Any) -> None:
