@@ -96,13 +96,16 @@ def _copy_objects(source: np.ndarray, target: np.ndarray, width: int, seeds: np.
     """Copy from one padded, flattened image to another each object on, or beside, one of the pixels `seeds`."""
     seen = np.zeros(source.size, np.bool_)
     for index in range(len(seeds)):
+        if seen[seeds[index]]:
+            continue
         stack = [_nearest_inside(source, seeds[index], width)]
         while stack:
             pixel = stack.pop()
             if source[pixel] == labels[index] and not seen[pixel]:
                 seen[pixel], target[pixel] = True, source[pixel]
                 for step in ring_steps(width):
-                    stack.append(pixel + step)
+                    if source[pixel + step] == labels[index] and not seen[pixel + step]:
+                        stack.append(pixel + step)
 
 
 @compiled

@@ -29,8 +29,9 @@ def leave(
             if not 0 <= cell < shape[axis]:
                 return -at
             pixel = pixel * shape[axis] + int(cell)
-            if step != 0:
-                wall = min(wall, (cell + (0.5 if step > 0 else -0.5) - origin[axis]) / step)
+            ahead = (cell + (0.5 if step > 0 else -0.5) - origin[axis]) / step
+            if step != 0 and ahead > at:  # a ray that runs along a wall never crosses it
+                wall = min(wall, ahead)
         if flat[pixel] != label:
             return at
         at = max(wall, at + _BEYOND)

@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from skeletonnet import Paths, Skeleton, Transform, extract, skeletonize
 from skeletonnet.datasets.samples import horse
+from skeletonnet.raster.rays import cast
 from skeletonnet.skeleton.smoothing import smooth
 
 ROWS, COLS = np.mgrid[:200, :200]
@@ -158,3 +159,9 @@ def test_a_huge_checkerboard_is_refused_before_any_repair(monkeypatch):
     monkeypatch.setattr("skeletonnet.raster.holes.fill", None)
     with pytest.raises(ValueError, match="pixel corners"):
         extract(np.tile(np.eye(2, dtype=bool), (2600, 2600)))
+
+
+def test_a_ray_along_a_pixels_side_takes_whole_steps():
+    """With steps of a ten-millionth of a pixel, these would take hours."""
+    origins, directions = np.tile([2.5, 0], (1000, 1)), np.tile([-1e-17, 1], (1000, 1))
+    assert cast(np.ones((5, 200), np.uint8), origins, directions, np.ones(1000, np.int32)) == pytest.approx(199.5)

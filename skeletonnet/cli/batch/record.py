@@ -10,6 +10,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,15 @@ def digest(path: Path) -> str:
 
 def seen_from(output: Path, source: Path) -> str:
     """An input's name in the record: relative, so that a project's folder can move."""
+    return f"{_way_between(output.parent.absolute(), source.parent.absolute())}/{source.name}"
+
+
+@lru_cache(maxsize=64)
+def _way_between(start: Path, end: Path) -> str:
     try:
-        return Path(os.path.relpath(source.parent.resolve() / source.name, output.parent.resolve())).as_posix()
+        return Path(os.path.relpath(end.resolve(), start.resolve())).as_posix()
     except ValueError:  # on another drive
-        return source.resolve().as_posix()
+        return end.resolve().as_posix()
 
 
 @contextmanager
