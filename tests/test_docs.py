@@ -140,7 +140,7 @@ def public_functions():
     yield from (skeletonnet.metrics.pixels.f_score, skeletonnet.metrics.ods.precision_recall)
 
 
-@pytest.mark.parametrize("function", public_functions(), ids=lambda function: function.__qualname__)
+@pytest.mark.parametrize("function", list(public_functions()), ids=lambda function: function.__qualname__)
 def test_help_is_complete_and_its_signature_short(function):
     text, signature = inspect.getdoc(function), inspect.signature(function)
     assert "Examples\n" in text and "+SKIP" not in text

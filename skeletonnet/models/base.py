@@ -14,6 +14,7 @@ from keras import ops
 
 from skeletonnet import presets
 from skeletonnet.datasets.pairs import Pair
+from skeletonnet.losses import DiceBCE
 from skeletonnet.models.batching import Draw, Example, Inputs, batches, mixed
 from skeletonnet.models.plain_data import PlainData
 from skeletonnet.models.tracing import TracedOnce
@@ -188,7 +189,13 @@ class SkeletonModel(PlainData, TracedOnce):
     def compute_loss(
         self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None, training: bool = True
     ) -> Any:
-        return super().compute_loss(x, _for_each_output(y, y_pred), y_pred, sample_weight, training)
+        y, losses = _for_each_output(y, y_pred), self.compiled_with()["loss"]
+        if sample_weight is not None and not isinstance(sample_weight, dict) and losses is not None:
+            losses = losses if isinstance(losses, dict) else dict.fromkeys(y_pred, losses)
+            sample_weight = {
+                name: _suited(sample_weight, losses.get(name), y.get(name), y_pred[name]) for name in y_pred
+            }
+        return super().compute_loss(x, y, y_pred, sample_weight, training)
 
     def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> dict[str, Any]:
         y, has_metrics = _for_each_output(y, y_pred), any(map(self.compiled_with().get, _COMPILE_ARGUMENTS[:2]))
@@ -198,6 +205,9 @@ class SkeletonModel(PlainData, TracedOnce):
                 real = ops.cast(counted, "float32")
                 rows = real * ops.reshape(sample_weight, (ops.shape(real)[0], -1))
                 sample_weight = (rows * ops.mean(real, axis=1, keepdims=True))[counted]
+        elif has_metrics and len(getattr(sample_weight, "shape", ())) == 1:
+            scores = keras.tree.flatten(y_pred)[0][..., 0]
+            sample_weight = ops.ones_like(scores) * _with_rank(sample_weight, len(scores.shape))
         return super().compute_metrics(x, y, y_pred, sample_weight)
 
     def summary(self, *args: Any, **kwargs: Any) -> None:
@@ -237,6 +247,22 @@ class SkeletonModel(PlainData, TracedOnce):
         if isinstance(given, list | tuple) and len(given) != len(self.names):
             raise ValueError(f"A list needs an entry for each of {', '.join(self.names)}, but has {len(given)}.")
         return dict(zip(self.names, given, strict=True)) if isinstance(given, list | tuple) else given
+
+
+def _suited(weights: Any, loss: Any, truth: Any, scores: Any) -> Any:
+    """Weights that line up with a loss's values. Keras would match one for each image with the pixels of a row."""
+    if loss is None or isinstance(loss, DiceBCE):
+        return weights
+    loss = keras.losses.get(loss)
+    values = getattr(loss, "call", loss)(ops.cast(truth, "float32"), scores)  # only its rank is used
+    return _with_rank(weights, max(len(values.shape), 1))
+
+
+def _with_rank(weights: Any, rank: int) -> Any:
+    weights = ops.cast(weights, "float32")
+    while len(weights.shape) != rank:
+        weights = ops.mean(weights, axis=-1) if len(weights.shape) > rank else weights[..., None]
+    return weights
 
 
 def _for_each_output(target: Any, outputs: Any) -> Any:

@@ -66,6 +66,18 @@ def test_sample_weights_weigh_each_image(model):
     )
 
 
+def test_weights_for_images_suit_any_loss_and_metric():
+    model, weights = small("paper"), np.array([3, 0, 0, 1.0])
+    masks, lines = MASKS[:4, 30:34, 30:34], LINES[:4, 30:34, 30:34]  # as many images as pixels in a row
+    model.compile("adam", {"fused": "mse"}, weighted_metrics=["mae"])
+    found, errors = (
+        model.evaluate(masks, lines, 4, 0, weights, return_dict=True),
+        model.predict(list(masks))["fused"] - lines,
+    )
+    assert found["loss"] == pytest.approx(np.mean(weights * (errors**2).mean(axis=(1, 2))), rel=1e-3)
+    assert found["fused_mae"] == pytest.approx(np.average(abs(errors).mean(axis=(1, 2)), weights=weights), rel=1e-3)
+
+
 def test_a_weight_for_each_pixel_leaves_pixels_out():
     model, weights = small("paper"), np.ones(LINES.shape)
     weights[:, 32:] = 0

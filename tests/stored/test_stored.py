@@ -37,6 +37,7 @@ def test_its_models_give_what_they_gave(stored):
     assert model.form == "paper" or (skeletonnet.skeletonize(mask, model=None) != data["skeleton"]).any()
 
 
+@pytest.mark.filterwarnings("ignore:.*goes on with the model that it began with")
 def test_its_training_goes_on(stored, monkeypatch):
     data, run = stored
     monkeypatch.setattr(skeletonnet.models.SkeletonNetV2, "export_for_prediction", lambda *_: None)  # slow
