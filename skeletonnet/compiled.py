@@ -32,6 +32,13 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view that cannot be written to. Numba compiles once for those and once for others, so kernels get one kind."""
+    view = array.view()
+    view.setflags(write=False)
+    return view
+
+
 def _stamp(function: Callable) -> int:
     """A checksum of a kernel's file, and of the kernels and constants that the file imports."""
     if function.__module__ not in _stamps:

@@ -52,12 +52,66 @@ def adjacency(edges: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np
     return offsets, neighbours, links
 
 
+@compiled
+def chains(offsets: np.ndarray, neighbours: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Cut a graph, given by `adjacency`, at its ends and junctions.
+
+    Chains start from the junctions if they can, then from the ends, and on a plain ring from its lowest node.
+
+    Returns
+    -------
+    path : int32 ndarray
+        The nodes of all chains, one chain after another.
+    bounds : int ndarray
+        Where each chain begins in `path`, and where the last one ends.
+    """
+    count = len(offsets) - 1
+    path, bounds = np.empty(len(links) + count, np.int32), np.empty(len(links) + count + 1, np.int64)
+    walked, passed = np.zeros(len(links) // 2, np.bool_), np.zeros(count, np.bool_)
+    size = found = bounds[0] = 0
+    for stage in range(3):
+        for seed in range(count):
+            degree = offsets[seed + 1] - offsets[seed]
+            if passed[seed] or (degree <= 2 if stage == 0 else stage == 1 and degree == 2):
+                continue
+            passed[seed] = True
+            if degree == 0:
+                path[size], size, found = seed, size + 1, found + 1
+                bounds[found] = size
+            for _ in range(degree):
+                slot = -1
+                for other in range(offsets[seed], offsets[seed + 1]):  # the lowest neighbour first
+                    if not walked[links[other]] and (slot < 0 or neighbours[other] < neighbours[slot]):
+                        slot = other
+                if slot < 0:
+                    break
+                path[size], size = seed, size + 1
+                while not walked[links[slot]]:
+                    edge, node = links[slot], neighbours[slot]
+                    walked[edge], path[size], size = True, node, size + 1
+                    if offsets[node + 1] - offsets[node] == 2:
+                        slot, passed[node] = offsets[node] + (links[offsets[node]] == edge), True
+                found += 1
+                bounds[found] = size
+    return path[:size], bounds[: found + 1].copy()
+
+
 @inlined
-def _root(leader: np.ndarray, node: int) -> int:
-    while leader[node] != node:
-        leader[node] = leader[leader[node]]
-        node = leader[node]
-    return node
+def join(leaders: np.ndarray, a: int, b: int) -> bool:
+    """Unite the sets of two nodes, each of which leads to its lowest member. Says whether they were apart."""
+    while leaders[a] != a:
+        leaders[a] = a = leaders[leaders[a]]
+    while leaders[b] != b:
+        leaders[b] = b = leaders[leaders[b]]
+    leaders[max(a, b)] = min(a, b)
+    return a != b
+
+
+@inlined
+def flatten(leaders: np.ndarray) -> None:
+    """Make each node lead straight to the lowest member of its set."""
+    for node in range(len(leaders)):
+        leaders[node] = leaders[leaders[node]]
 
 
 @compiled
@@ -70,12 +124,10 @@ def spanning_forest(edges: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarr
     components : (count,) int32
         For each node, the lowest node that it is connected to.
     """
-    leader, taken = np.empty(count, np.int32), np.zeros(len(edges), np.bool_)
+    leaders, taken = np.empty(count, np.int32), np.empty(len(edges), np.bool_)
     for node in range(count):
-        leader[node] = node
+        leaders[node] = node
     for edge in range(len(edges)):
-        a, b = _root(leader, edges[edge, 0]), _root(leader, edges[edge, 1])
-        taken[edge], leader[max(a, b)] = a != b, min(a, b)
-    for node in range(count):
-        leader[node] = leader[leader[node]]
-    return taken, leader
+        taken[edge] = join(leaders, edges[edge, 0], edges[edge, 1])
+    flatten(leaders)
+    return taken, leaders

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from .exact.voronoi import Discs
+from .peeling import peel
 
 NUDGE = 1e-6  # enough to decide how a half rounds
 _KNOWN_EXTENT, _KNOWN_THICKNESS = 258, 5  # the largest and about the thinnest of the training shapes
@@ -27,6 +29,16 @@ class Axis:
     loops: np.ndarray  # (L, 2) edges between core nodes
     starts: np.ndarray  # object i has the nodes from starts[i] up to starts[i + 1]
     grain: float = 1.0  # the longest step of the outline's staircase, in pixels
+
+    @classmethod
+    def of(cls, discs: Discs, edges: np.ndarray, grain: float = 1.0) -> Self:
+        """Peel a graph of discs."""
+        order, starts, parent, *columns = peel(discs.points, discs.radii, np.zeros(len(discs.radii)), edges)
+        rank = np.empty_like(order)
+        rank[order] = np.arange(len(order))
+        in_core = parent[rank] < 0
+        loops = rank[edges[in_core[edges[:, 0]] & in_core[edges[:, 1]]]]
+        return cls(Discs(*(column.take(order, axis=0) for column in discs)), parent, *columns, loops, starts, grain)
 
     def __len__(self) -> int:
         return len(self.parent)

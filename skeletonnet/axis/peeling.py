@@ -1,36 +1,44 @@
-"""Peel a graph of discs from its leaves, least significant first.
+"""Peel a graph of balls from its leaves, least significant first, in any number of dimensions.
 
-Significance is how far a branch sticks out of the disc that it starts from. It is akin to the erosion thickness of
+Significance is how far a branch sticks out of the ball that it starts from. It is akin to the erosion thickness of
 Shaked and Bruckstein (1998), but is measured in a straight line.
 """
 
 from heapq import heappop, heappush
+from typing import NamedTuple
 
 import numpy as np
 
 from skeletonnet.compiled import compiled, inlined
 from skeletonnet.graph import adjacency
 
-from .exact.voronoi import Discs
-from .forest import Axis
+
+class Peeled(NamedTuple):
+    """A graph's nodes, object by object, as they were peeled. `Axis` explains the columns, which are in that order."""
+
+    order: np.ndarray
+    starts: np.ndarray
+    parent: np.ndarray
+    continues: np.ndarray
+    significance: np.ndarray
+    reach: np.ndarray
 
 
-def peel(discs: Discs, edges: np.ndarray) -> Axis:
-    """The graph as a forest. Each object's part depends on that object alone."""
-    offsets, neighbours, _ = adjacency(edges, len(discs.radii))
-    order, starts, parent, continues, significance, reach = _peel(discs.points, discs.radii, offsets, neighbours)
-    rank = np.full(len(order) + 1, -1, np.int32)  # the last entry maps "none" to itself
-    rank[order] = np.arange(len(order))
-    loops = rank[edges[(parent[edges[:, 0]] < 0) & (parent[edges[:, 1]] < 0)]]
-    discs = Discs(*(column.take(order, axis=0) for column in discs))
-    return Axis(discs, rank[parent[order]], continues[order], significance[order], reach[order], loops, starts)
+def peel(points: np.ndarray, radii: np.ndarray, caps: np.ndarray, edges: np.ndarray) -> Peeled:
+    """The graph as a forest. Each object's part depends on that object alone.
+
+    `caps` says how far the shape goes on beyond the pixel of each node that is a leaf.
+    """
+    return Peeled(*_peel(points, radii, caps, *adjacency(edges, len(radii))[:2]))
 
 
 @inlined
-def _overhang(points: np.ndarray, radii: np.ndarray, node: int, tip: int) -> float:
-    """How far the pixel at a tip sticks out of a node's disc."""
-    down, across = abs(points[tip, 0] - points[node, 0]) + 0.5, abs(points[tip, 1] - points[node, 1]) + 0.5
-    return np.sqrt(down * down + across * across) - radii[node]
+def _overhang(points: np.ndarray, node: int, tip: int) -> float:
+    """From a node to the far corner of the pixel at a tip."""
+    squared = 0.0
+    for axis in range(points.shape[1]):
+        squared += (abs(points[tip, axis] - points[node, axis]) + 0.5) ** 2
+    return np.sqrt(squared)
 
 
 @inlined
@@ -39,20 +47,13 @@ def _outranks(points: np.ndarray, reach: np.ndarray, a: int, b: int) -> bool:
 
 
 @compiled
-def _peel(points: np.ndarray, radii: np.ndarray, offsets: np.ndarray, neighbours: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Peel each connected graph in turn. `offsets` and `neighbours` are from `adjacency`.
+def _peel(
+    points: np.ndarray, radii: np.ndarray, caps: np.ndarray, offsets: np.ndarray, neighbours: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """The columns of `Peeled`, for each connected graph in turn. `offsets` and `neighbours` are from `adjacency`.
 
     While it runs, `tip` holds the furthest leaf beyond each node, `heir` the child on the way to it, and `degree`
     how many neighbours are not yet peeled.
-
-    Returns
-    -------
-    order : (N,) int32
-        The nodes, object by object, as they were peeled; each object's core comes last.
-    starts : (objects + 1,) int32
-        Where each object begins in `order`.
-    parent, continues, significance, reach : (N,)
-        As in `Axis`, but in the given numbering.
     """
     count = len(radii)
     parent, heir = np.full(count, -1, np.int32), np.full(count, -1, np.int32)
@@ -87,7 +88,7 @@ def _peel(points: np.ndarray, radii: np.ndarray, offsets: np.ndarray, neighbours
                     continue
                 parent[node], order[placed] = above, node
                 placed += 1
-                reach[node] = max(significance[node], _overhang(points, radii, above, tip[node]))
+                reach[node] = max(significance[node], _overhang(points, above, tip[node]) - radii[above] + caps[tip[node]])
                 if heir[above] < 0 or reach[node] > significance[above]:
                     heir[above], tip[above], significance[above] = node, tip[node], reach[node]
                 degree[above] -= 1
@@ -110,4 +111,12 @@ def _peel(points: np.ndarray, radii: np.ndarray, offsets: np.ndarray, neighbours
                     continues[other] = True
         objects += 1
         starts[objects] = placed
-    return order, starts[: objects + 1], parent, continues, significance, reach
+
+    for place in range(count):
+        members[order[place]] = place
+    columns = np.empty(count, np.int32), np.empty(count, np.bool_), np.empty(count), np.empty(count)
+    for place in range(count):
+        node = order[place]
+        columns[0][place], columns[1][place] = members[parent[node]] if parent[node] >= 0 else -1, continues[node]
+        columns[2][place], columns[3][place] = significance[node], reach[node]
+    return order, starts[: objects + 1], columns[0], columns[1], columns[2], columns[3]

@@ -1,7 +1,6 @@
 """What geometry proposes for a shape, and the skeleton that follows from scores for it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from skeletonnet.raster.lines import edge_pixels, point_pixels
 
 from . import border
 from .exact.voronoi import check_outline, inner_voronoi
-from .peeling import peel
+from .forest import Axis
 from .scores import Scores
 from .selection import select
 
@@ -28,8 +27,6 @@ class Proposal:
     ----------
     ids : ndarray
         The shape with its holes filled, as `fill_holes` says: uint8 for a mask, int32 for labels.
-    filled : int
-        How many holes that was.
     source : ndarray
         What the axis is taken from: that shape without its notches, on square pixels, and continued past an open
         border. Its coordinates are those of `axis` and of scores.
@@ -46,14 +43,14 @@ class Proposal:
     ) -> None:
         ids = ids.view(np.uint8) if ids.dtype == bool else ids
         check_outline(ids)
-        self.ids, self.filled = holes.fill(ids, fill_holes)
+        self.ids = ids if fill_holes == 0 else holes.fill_holes(ids, fill_holes)[0]
         self.source, self.open_border = square_pixels(close_notches(self.ids), spacing), open_border
         self.stretch, self.margins = np.maximum(self.source.shape, 1) / np.maximum(ids.shape, 1), np.zeros(2, int)
         if open_border:
             self.source, self.margins = border.continue_outwards(self.source)
         if self.source.size > ids.size:
             check_outline(self.source)
-        self.axis = replace(peel(*inner_voronoi(self.source)), grain=self.stretch.max())
+        self.axis = Axis.of(*inner_voronoi(self.source), grain=self.stretch.max())
 
     def select(self, scores: Scores, threshold: float, detail: float = 0.5) -> Graph:
         """The best connected part of the axis, on the shape's own pixels. Its radii are those of its discs."""

@@ -1,17 +1,22 @@
-"""Choose a connected part of the axis, from a score for each node."""
+"""Choose a connected part of what geometry proposes, from a score for each node."""
+
+from math import exp
+from typing import Any
 
 import numpy as np
 
-from skeletonnet.compiled import compiled
+from skeletonnet.compiled import compiled, inlined
 
 from .forest import Axis
 
 LEAST_REACH = 1.9  # below this, a node stands for a step of the pixel grid
 TYPICAL_REACH = 3.75  # the best single threshold on the training shapes
 STEEPNESS = 4.0
+STROKE_OVERHANG = 0.6  # radii; the corner of a square end sticks out by less
+THIN = 0.75  # the thickness of a line of single pixels is less, and so is the radius of one pixel's disc
 
 _STROKE_THICKNESS = 2.5
-_THIN = 0.75  # the thickness of a line of single pixels is less, and so is the radius of one pixel's disc
+_BRANCH_COST = 0.25
 _DETAIL_RANGE = 14.0  # in logits, from the least detail to the most
 
 
@@ -26,30 +31,27 @@ def is_stroke(axis: Axis) -> np.ndarray:
 
 
 def geometric_scores(axis: Axis) -> np.ndarray:
-    """Each node's score by its reach alone: 0.5 at the typical reach, 1 in the core, 0 below the least."""
-    with np.errstate(divide="ignore", over="ignore"):
-        scores = 1 / (1 + (TYPICAL_REACH * axis.unit / axis.reach) ** STEEPNESS)
-    return scores * (axis.reach > LEAST_REACH * axis.unit)
+    """Each node's `score_by_reach`."""
+    return score_by_reach(axis.reach, axis.unit)
+
+
+def odds_of(detail: float) -> float:
+    """By how much a level of detail multiplies the odds of each score."""
+    return exp(_DETAIL_RANGE * (detail - 0.5))
 
 
 def with_detail(scores: np.ndarray, detail: float) -> np.ndarray:
     """The scores with their odds raised or lowered; at a detail of 0.5, as they are."""
-    odds = float(np.exp(_DETAIL_RANGE * (detail - 0.5)))
-    return scores * odds / (scores * odds + 1 - scores)
+    return _with_odds.py_func(scores, odds_of(detail))  # type: ignore[attr-defined]
 
 
 def select(axis: Axis, scores: np.ndarray, threshold: float = 0.5, detail: float = 0.5) -> np.ndarray:
-    """Which nodes to keep. More `detail` never drops a node."""
-    radii = axis.discs.radii
-    # A limb four times longer than its radius is real, however small beside the rest of its object.
-    slender = with_ancestors(axis.parent, (axis.reach > 8) & (axis.reach > 4 * radii))
-    scores = with_detail(np.where(slender, np.maximum(scores, 0.9), scores), detail)
-    kept = best_subtree(axis, (scores - threshold) * axis.steps, 0.25 * axis.unit)
-    if detail == 1:  # what is thin already keeps every pixel that ends a line
-        kept |= with_ancestors(axis.parent, axis.per_node(axis.thickness < _THIN) & (radii < _THIN))
-    # Any threshold stops short of a thin tip by its own size. Carry such lines on to their ends.
-    overhang = axis.per_node(np.where(is_stroke(axis), 0.6, 2.5))
-    return _with_descendants(axis.parent, kept, axis.continues & (axis.reach > overhang * radii[axis.parent]))
+    """Which nodes of the exact axis to keep. More `detail` never drops a node."""
+    radii, overhang = axis.discs.radii, axis.per_node(np.where(is_stroke(axis), STROKE_OVERHANG, 2.5))
+    # At the most detail, what is thin already keeps every pixel that ends a line.
+    sure = axis.per_node(axis.thickness < THIN) & (radii < THIN) if detail == 1 else np.zeros(len(axis), bool)
+    forest = axis.parent, axis.continues, axis.reach, radii
+    return choose(*forest, axis.steps, axis.unit, overhang, sure, scores.astype(float), threshold, odds_of(detail))
 
 
 def best_subtree(axis: Axis, gain: np.ndarray, branch_cost: np.ndarray | float) -> np.ndarray:
@@ -57,32 +59,68 @@ def best_subtree(axis: Axis, gain: np.ndarray, branch_cost: np.ndarray | float) 
 
     Each side branch costs `branch_cost`, which keeps out stubs.
     """
-    worth = _subtree_worth(axis.parent, gain - branch_cost * ~axis.continues)
-    return _with_descendants(axis.parent, axis.parent < 0, worth > 0)
+    return _best_subtree(axis.parent, gain - branch_cost * ~axis.continues)
 
 
 @compiled
-def _subtree_worth(parent: np.ndarray, worth: np.ndarray) -> np.ndarray:
-    """Add to each node's `worth`, in place, that of its children where it is positive."""
+def score_by_reach(reach: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    """Geometry's score: 0.5 at the typical reach, 1 in the core, 0 below the least. Reach is counted in `unit`."""
+    scores = np.empty(len(reach))
+    for node in range(len(reach)):
+        is_candidate = reach[node] > LEAST_REACH * unit[node]
+        scores[node] = 1 / (1 + (TYPICAL_REACH * unit[node] / reach[node]) ** STEEPNESS) if is_candidate else 0.0
+    return scores
+
+
+@compiled
+def choose(
+    parent: np.ndarray,
+    continues: np.ndarray,
+    reach: np.ndarray,
+    radii: np.ndarray,
+    steps: np.ndarray,
+    unit: np.ndarray,
+    overhang: np.ndarray,
+    sure: np.ndarray,
+    scores: np.ndarray,
+    threshold: float,
+    odds: float,
+) -> np.ndarray:
+    """The connected part of a peeled forest with the highest sum of (score − threshold) × steps, and the `sure` nodes.
+
+    Any threshold stops short of a thin tip by its own size. So a line that is kept goes on for as long as it sticks
+    out by `overhang` radii.
+    """
+    count = len(parent)
+    worth, slender = np.empty(count), np.zeros(count, np.bool_)
+    for node in range(count):
+        # A limb four times longer than its radius is real, however small beside the rest of its object.
+        slender[node] |= reach[node] > 8 and reach[node] > 4 * radii[node]
+        score = _with_odds(max(scores[node], 0.9) if slender[node] else scores[node], odds)
+        worth[node] = (score - threshold) * steps[node] - (0.0 if continues[node] else _BRANCH_COST * unit[node])
+        if parent[node] >= 0:
+            slender[parent[node]] |= slender[node]
+            sure[parent[node]] |= sure[node]
+    kept = _best_subtree(parent, worth)
+    for node in range(count - 1, -1, -1):
+        above = parent[node]
+        goes_on = above >= 0 and kept[above] and continues[node] and reach[node] > overhang[node] * radii[above]
+        kept[node] |= goes_on or sure[node]
+    return kept
+
+
+@inlined
+def _with_odds(scores: Any, odds: float) -> Any:
+    return scores * odds / (scores * odds + 1 - scores)
+
+
+@compiled
+def _best_subtree(parent: np.ndarray, worth: np.ndarray) -> np.ndarray:
+    """Each node's `worth` gains that of its children where it is positive. Children come before their parents."""
+    kept = np.empty(len(parent), np.bool_)
     for node in range(len(parent)):
         if parent[node] >= 0:
             worth[parent[node]] += max(worth[node], 0.0)
-    return worth
-
-
-@compiled
-def with_ancestors(parent: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """Add to `chosen`, in place, every node between a chosen one and its core."""
-    for node in range(len(parent)):
-        if chosen[node] and parent[node] >= 0:
-            chosen[parent[node]] = True
-    return chosen
-
-
-@compiled
-def _with_descendants(parent: np.ndarray, chosen: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    """Add to `chosen`, in place, every node that hangs from a chosen one by `allowed` nodes alone."""
     for node in range(len(parent) - 1, -1, -1):
-        if allowed[node] and parent[node] >= 0 and chosen[parent[node]]:
-            chosen[node] = True
-    return chosen
+        kept[node] = parent[node] < 0 or (worth[node] > 0 and kept[parent[node]])
+    return kept

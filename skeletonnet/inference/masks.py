@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import lru_cache
 from os import PathLike
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skeletonnet.axis.proposal import Proposal
-from skeletonnet.axis.scores import score_by_geometry
-from skeletonnet.graph import Graph
 from skeletonnet.inference.network import Model, resolve
 from skeletonnet.inference.own_lines import OwnLines
+from skeletonnet.inference.proposed import Proposed
 from skeletonnet.io.images import read_shape
 from skeletonnet.io.picture import Calibration
 from skeletonnet.masks import as_labels, as_mask
@@ -21,8 +19,6 @@ from skeletonnet.raster import cleaning
 from skeletonnet.skeleton.inside import keep_inside
 from skeletonnet.skeleton.junctions import merge_junctions
 from skeletonnet.skeleton.skeleton import Skeleton
-from skeletonnet.skeleton.smoothing import smooth
-from skeletonnet.skeleton.tracing import trace
 from skeletonnet.skeleton.transform import Transform
 from skeletonnet.skeleton.widths import measure_widths
 
@@ -64,7 +60,7 @@ def skeletonize(
     array([0, 0, 1, 1, 1, 1, 1, 0, 0])
     """
     shape, transform = _shape(mask, labels, close_gaps, level, foreground, spacing, None)
-    return _find(shape, transform, model, detail, fill_holes, open_border).image() != 0
+    return _find(shape, transform, model, detail, fill_holes, open_border).image(bool)
 
 
 def extract(
@@ -125,8 +121,7 @@ def extract(
     """
     shape, transform = _shape(mask, labels, close_gaps, level, foreground, spacing, unit)
     found, metric = _find(shape, transform, model, detail, fill_holes, open_border), transform.metric
-    ids = np.ascontiguousarray(found.ids)
-    paths = merge_junctions(smooth(trace(found.graph), metric), metric)
+    ids, paths = found.ids, merge_junctions(found.paths(), metric)
     paths = measure_widths(keep_inside(paths, ids) if found.lies_inside else paths, metric, ids)
     return Skeleton(
         paths, ids.shape, transform, mask=ids, image=found.image, score=found.score, filled_holes=found.filled
@@ -141,20 +136,12 @@ def as_transform(spacing: ArrayLike | Transform | None, unit: str | None, stated
         raise ValueError(f"A unit names that of the spacing, so give a pixel's size in {unit} too.")
     if spacing is None and stated is not None:
         spacing, unit = stated
-    return Transform.from_spacing(1 if spacing is None else spacing, unit=unit)
+    return _in_pixels(2) if spacing is None else Transform.from_spacing(spacing, unit=unit)
 
 
-class OnAxis:
-    """The best part of the exact axis. `OwnLines` has the same members."""
-
-    lies_inside = True
-
-    def __init__(self, proposal: Proposal, model: Model, detail: float) -> None:
-        network = resolve(model)
-        scores = network.encoding.score(proposal, network.run) if network else score_by_geometry(proposal.axis)
-        self.ids, self.filled = proposal.ids, proposal.filled
-        self.graph: Graph = proposal.select(scores, network.threshold if network else 0.5, detail)
-        self.image, self.score = partial(proposal.draw, self.graph), partial(proposal.score_map, scores)
+@lru_cache
+def _in_pixels(ndim: int) -> Transform:
+    return Transform.from_spacing(1, ndim)
 
 
 def _shape(
@@ -174,17 +161,16 @@ def _shape(
     if isinstance(mask, str | PathLike):
         shape, _, stated, _ = read_shape(mask, labels=labels, dark=dark, level=level)
     else:
-        shape = (as_labels(mask) if labels else as_mask(mask, level=level, dark=bool(dark))).copy()
+        shape = as_labels(mask) if labels else as_mask(mask, level=level, dark=bool(dark))
     return cleaning.close_gaps(shape) if close_gaps else shape, as_transform(spacing, unit, stated)
 
 
 def _find(
     shape: np.ndarray, transform: Transform, model: Model, detail: float, fill_holes: float | None, open_border: bool
-) -> OnAxis | OwnLines:
+) -> Proposed | OwnLines:
     if not 0 <= detail <= 1:
         raise ValueError(f"detail runs from 0 to 1, not {detail!r}.")
     network = resolve(model)
     if network and network.encoding.finish != "axis":
-        return OwnLines(shape, network, detail, fill_holes, open_border, transform.spacing)
-    proposal = Proposal(shape, fill_holes=fill_holes, open_border=open_border, spacing=transform.spacing)
-    return OnAxis(proposal, network, detail)
+        return OwnLines(shape, network, detail, fill_holes, open_border, transform)
+    return Proposed(shape, network, detail, fill_holes, open_border, transform)

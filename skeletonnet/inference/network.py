@@ -2,7 +2,7 @@
 
 import json
 import os
-from functools import lru_cache
+from functools import cache, lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol
@@ -19,6 +19,7 @@ class Network(Protocol):
 
     encoding: Slim | Dense
     threshold: float
+    scores_strokes: bool  # if not, strokes are left to thinning
 
     def run(self, inputs: Arrays) -> Arrays: ...
 
@@ -47,6 +48,7 @@ class OnnxNetwork:
             raise ValueError(f"{path} was not written by `skeletonnet export`, or by a later version of it.")
         self.threshold, settings = float(metadata["threshold"]), json.loads(metadata.get("settings", "null"))
         self.encoding = Slim() if metadata["form"] == "slim" else Dense(**settings) if settings else AS_IN_PAPER
+        self.scores_strokes = metadata.get("scores_strokes") != "False"
         self.outputs = [output.name for output in self.session.get_outputs()]
 
     def run(self, inputs: Arrays) -> Arrays:
@@ -55,8 +57,8 @@ class OnnxNetwork:
 
 def resolve(model: Model) -> Network | None:
     """The network for a model, a preset's name, a ``.keras`` or ``.onnx`` file, or a run folder."""
-    network = open_model(model) if isinstance(model, str | PathLike) else model
-    if network is None or all(hasattr(network, name) for name in ("encoding", "threshold", "run")):
+    network = open_model(model) if isinstance(model, (str, PathLike)) else model
+    if network is None or isinstance(network, OnnxNetwork) or all(hasattr(network, name) for name in ("encoding", "threshold", "run")):
         return network
     raise WrongType(
         f"Masks and point clouds need a SkeletonNetV2, a preset's name, a path or None, not {type(network).__name__}. "
@@ -81,9 +83,16 @@ def model_file(model: str | PathLike[str]) -> Path:
 
 def open_model(model: str | PathLike[str]) -> Any:
     """The model that a name or a path stands for. A file is loaded again only when it has changed."""
+    if isinstance(model, str) and model in presets.NAMES:
+        return _preset(model)
     path = model_file(model)
     stat = path.stat()
     return _open(path.absolute(), stat.st_mtime_ns, stat.st_size)
+
+
+@cache
+def _preset(name: str) -> Any:
+    return _open(model_file(name))
 
 
 @lru_cache(maxsize=8)

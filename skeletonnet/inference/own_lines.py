@@ -9,11 +9,14 @@ from skeletonnet.axis.border import continue_outwards
 from skeletonnet.axis.proposal import square_pixels
 from skeletonnet.axis.selection import with_detail
 from skeletonnet.encoding.finishing import connected_lines, own_lines
-from skeletonnet.graph import Graph
 from skeletonnet.inference.network import Network
 from skeletonnet.raster import holes
 from skeletonnet.raster.padding import pad, unpad
+from skeletonnet.skeleton.paths import Paths
 from skeletonnet.skeleton.pixels import graph_of_pixels
+from skeletonnet.skeleton.smoothing import smooth
+from skeletonnet.skeleton.tracing import trace
+from skeletonnet.skeleton.transform import Transform
 
 _AROUND = 24  # pixels of background that the network sees around each label
 
@@ -28,29 +31,32 @@ class OwnLines:
         detail: float,
         fill_holes: float | None,
         open_border: bool,
-        spacing: Sequence[float],
+        transform: Transform,
     ) -> None:
-        self.ids, self.filled = holes.fill(shape.view(np.uint8) if shape.dtype == bool else shape, fill_holes)
+        self.ids, self.filled = holes.fill_holes(shape, fill_holes)
+        self._metric = transform.metric
         self.lies_inside = network.encoding.finish == "connected"
         self._lines, self._score = np.zeros_like(self.ids), np.zeros(shape.shape, np.float32)
         self._depth = np.zeros(shape.shape, np.float32)
         for label, box in _boxes(self.ids):
             mask = self.ids[box] == label
-            score = with_detail(_fused(mask, network, open_border, spacing), detail)
-            finish = connected_lines(score, network.threshold, mask) if self.lies_inside else None
-            self._lines[box][own_lines(score, network.threshold, "masks") if finish is None else finish] = label
+            score = with_detail(_fused(mask, network, open_border, transform.spacing), detail)
+            if self.lies_inside:
+                self._lines[box][connected_lines(score, network.threshold, mask)] = label
+            else:
+                self._lines[box][own_lines(score, network.threshold, "masks")] = label
             self._score[box] = np.maximum(self._score[box], score)
             self._depth[box][mask] = unpad(cv2.distanceTransform(pad(mask), cv2.DIST_L2, cv2.DIST_MASK_PRECISE))[mask]
 
-    @property
-    def graph(self) -> Graph:
-        """The lines' pixels, with rough radii."""
+    def paths(self) -> Paths:
+        """The smoothed lines, with rough radii."""
         graph = graph_of_pixels(self._lines)
-        return graph._replace(radii=np.maximum(self._depth[*graph.points.astype(int).T] - 0.5, 0.5).astype(float))
+        radii = np.maximum(self._depth[*graph.points.astype(int).T] - 0.5, 0.5)
+        return smooth(trace(graph._replace(radii=radii), is_sorted=True), self._metric)
 
-    def image(self) -> np.ndarray:
-        """The lines, with their ids."""
-        return self._lines
+    def image(self, dtype: type | None = None) -> np.ndarray:
+        """The lines' pixels, with their ids or as booleans."""
+        return self._lines.astype(dtype or self._lines.dtype)
 
     def score(self) -> np.ndarray:
         """The fused map."""

@@ -1,98 +1,107 @@
-"""Fill the holes of a 2D mask or label image that are noise."""
+"""Fill the holes of a mask or label image that are noise, and the cavities of a volume."""
 
-import cv2
 import numpy as np
 
-from skeletonnet.compiled import compiled
+from skeletonnet.compiled import compiled, read_only
 
-from .padding import pad, unpad
+from .runs import Runs, connect, coordinates, rows_before, scan
 
 PINHOLE = 8  # pixels
 _WALL = 5.0  # times a pinhole's area
 
 
-def fill(ids: np.ndarray, largest: float | None) -> tuple[np.ndarray, int]:
-    """What the option ``fill_holes`` asks for: with None, the pinholes; else all holes of up to so many pixels."""
+def fill(runs: Runs, ids: np.ndarray, largest: float | None) -> tuple[Runs, int, np.ndarray]:
+    """Fill each hole of up to `largest` pixels that lies within one label. `runs` are those of `ids`.
+
+    With None, a volume loses all its cavities, and a plane its pinholes. A pinhole has at most `PINHOLE` pixels, and
+    borders on a solid square of its object with five times its area.
+
+    Returns
+    -------
+    runs : Runs
+    count : int
+        How many holes were filled.
+    hollow : ndarray
+        The labels that still have a hole.
+    """
     if largest is True or (largest is not None and not largest >= 0):
         raise ValueError(f"fill_holes is the area of the largest hole to fill, in pixels, not {largest!r}.")
-    return fill_pinholes(ids) if largest is None else fill_holes(ids, largest) if largest else (ids, 0)
+    only_pinholes = largest is None and ids.ndim == 2
+    order, starts, stops = runs.apart()
+    gaps, holes, sizes = _holes(starts, stops, rows_before(runs.shape, False))
+    if not len(gaps):
+        return runs, 0, runs.labels[:0]
+    if not isinstance(order, slice):
+        sizes[holes[order[gaps] + 1 != order[gaps + 1]]] = np.inf  # another label lies in it
+        gaps = order[gaps]
+    wanted = sizes <= (PINHOLE if only_pinholes else min(np.inf if largest is None else largest, ids.size))
+    if only_pinholes and (asked := wanted[holes]).any():
+        small = gaps[asked]
+        cells, lengths = coordinates(runs.stops[small], runs.shape), runs.starts[small + 1] - runs.stops[small]
+        wanted = _beside_squares(_as_ids(ids), cells, lengths, holes[asked], sizes, runs.labels[small])
+    filled, count = gaps[wanted[holes]], int(np.count_nonzero(wanted))
+    hollow = runs.labels[gaps[~wanted[holes]]]
+    if not count:
+        return runs, 0, hollow
+    begins, ends = np.ones((2, len(runs.starts)), bool)
+    ends[filled] = begins[filled + 1] = False
+    return Runs(runs.starts[begins], runs.stops[ends], runs.labels[begins], runs.shape), count, hollow
 
 
-def fill_pinholes(ids: np.ndarray) -> tuple[np.ndarray, int]:
-    """The image without its pinholes, and how many there were.
+def fill_holes(ids: np.ndarray, largest: float | None) -> tuple[np.ndarray, int]:
+    """The image that `fill` leaves, with a mask as bytes, and how many holes went."""
+    runs, count, _ = fill(scan(ids), ids, largest)
+    return runs.image(), count
 
-    A pinhole has at most `PINHOLE` pixels, and borders on a solid square of its object with five times its area.
+
+def _as_ids(ids: np.ndarray) -> np.ndarray:
+    return read_only(np.ascontiguousarray(ids.view(np.uint8) if ids.dtype == bool else ids))
+
+
+@compiled
+def _holes(starts: np.ndarray, stops: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The background between sorted runs that does not reach the outside.
+
+    Returns
+    -------
+    gaps : int ndarray
+        The runs that a hole follows.
+    holes : int ndarray
+        For each of those, the number of its hole.
+    sizes : float ndarray
+        How many pixels each hole has.
     """
-    padded = pad(ids)
-    pixels, labels, count = _pinholes(padded)
-    padded.ravel()[pixels] = labels
-    return (unpad(padded) if count else ids), count
-
-
-def fill_holes(ids: np.ndarray, largest: float) -> tuple[np.ndarray, int]:
-    """Fill each hole of up to `largest` pixels that lies within one label. Also gives how many there were."""
-    padded = pad(ids)
-    _, holes, stats, _ = cv2.connectedComponentsWithStats((padded == 0).view(np.uint8), connectivity=4)
-    small = stats[:, cv2.CC_STAT_AREA] <= largest
-    small[[0, holes[0, 0]]] = False  # the shape itself, and the outside
-    rows, cols = np.nonzero(small[holes])
-    hole = holes[rows, cols]
-    around = np.stack([padded[rows - 1, cols], padded[rows + 1, cols], padded[rows, cols - 1], padded[rows, cols + 1]])
-    label = np.zeros(len(small), padded.dtype)
-    np.maximum.at(label, hole, around.max(axis=0))
-    label[hole[((around != 0) & (around != label[hole])).any(axis=0)]] = 0
-    padded[rows, cols] = label[hole]
-    return unpad(padded), int(np.count_nonzero(label))
+    count = len(starts)
+    lefts, rights = np.empty(count + 1, np.int64), np.empty(count + 1, np.int64)
+    lefts[0], rights[count] = -(2**61), 2**61
+    for run in range(count):
+        rights[run], lefts[run + 1] = starts[run], stops[run]
+    leaders = connect(lefts, rights, shifts, np.int64(0))[0]  # a gap that runs on into the next row is on the border
+    gaps, holes, sizes = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
+    found = numbered = 0
+    for gap in range(1, count):
+        if leaders[gap] == gap:
+            leaders[gap], sizes[numbered] = -1 - numbered, 0
+            numbered += 1
+        if leaders[gap]:
+            gaps[found], holes[found] = gap - 1, -1 - leaders[gap if leaders[gap] < 0 else leaders[gap]]
+            sizes[holes[found]] += rights[gap] - lefts[gap]
+            found += 1
+    return gaps[:found], holes[:found], sizes[:numbered]
 
 
 @compiled
-def _pinholes(padded: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
-    """The flat indices of all pinholes' pixels, the label to give each, and the number of pinholes."""
-    flat, width, hole = padded.reshape(-1), padded.shape[1], np.empty(PINHOLE + 4, np.int64)
-    pixels, labels, count = [0][:0], [flat[0]][:0], 0
-    for seed in range(width + 1, flat.size - width - 1):
-        if (flat[seed] != 0) | (flat[seed - 1] == 0) | (flat[seed - width] == 0):  # not a hole's first pixel
-            continue
-        size = _small_hole(flat, width, seed, hole)
-        if size and _borders_on_square(padded, hole[:size], int(np.ceil(np.sqrt(_WALL * size))), flat[seed - 1]):
-            count += 1
-            for pixel in hole[:size]:
-                pixels.append(pixel)
-                labels.append(flat[seed - 1])
-    return np.array(pixels), np.array(labels), count
-
-
-@compiled
-def _small_hole(flat: np.ndarray, width: int, seed: int, hole: np.ndarray) -> int:
-    """Gather in `hole` the background around `seed`. Gives its size if that is a small hole's first pixel, else 0."""
-    hole[0], size, visited = seed, 1, 0
-    while visited < size:
-        for step in (1, width, -1, -width):
-            pixel = hole[visited] + step
-            if flat[pixel] == 0:
-                if pixel < seed or pixel >= flat.size - width or pixel % width in (0, width - 1):
-                    return 0
-                if pixel not in hole[:size]:
-                    hole[size], size = pixel, size + 1
-            elif flat[pixel] != flat[seed - 1]:
-                return 0
-        visited += 1
-        if size > PINHOLE:
-            return 0
-    return size
-
-
-@compiled
-def _borders_on_square(padded: np.ndarray, hole: np.ndarray, side: int, label: int) -> bool:
-    """Whether a square of `label` touches one of the flat indices `hole`."""
-    for pixel in hole:
-        row, col = divmod(pixel, padded.shape[1])
-        for top in range(max(row - side, 0), min(row + 1, padded.shape[0] - side) + 1):
-            for left in range(max(col - side, 0), min(col + 1, padded.shape[1] - side) + 1):
-                if top < row - side + 1 or top > row or left < col - side + 1 or left > col:
-                    solid = 0
-                    while solid < side * side and padded[top + solid // side, left + solid % side] == label:
-                        solid += 1
-                    if solid == side * side:
-                        return True
-    return False
+def _beside_squares(
+    ids: np.ndarray, cells: np.ndarray, lengths: np.ndarray, holes: np.ndarray, sizes: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
+    """Which holes touch a large enough square of their label. Each gap starts at one of `cells`."""
+    found, top_label = np.zeros(len(sizes), np.bool_), 1 if ids.itemsize == 1 else 2**31
+    for gap in range(len(holes)):
+        row, first, side = cells[gap, 0], cells[gap, 1], int(np.ceil(np.sqrt(_WALL * sizes[holes[gap]])))
+        for top in range(max(row - side, 0), min(row + 1, ids.shape[0] - side) + 1):
+            for left in range(max(first - side, 0), min(first + lengths[gap], ids.shape[1] - side) + 1):
+                solid = 0
+                while not found[holes[gap]] and min(ids[top + solid // side, left + solid % side], top_label) == labels[gap]:
+                    solid += 1
+                    found[holes[gap]] = solid == side * side
+    return found

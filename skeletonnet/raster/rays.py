@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skeletonnet.compiled import compiled, inlined
+from skeletonnet.compiled import compiled, inlined, read_only
 
 _BEYOND = 1e-7  # a ray that meets a corner exactly goes on in the pixel across it
 
@@ -10,12 +10,18 @@ _BEYOND = 1e-7  # a ray that meets a corner exactly goes on in the pixel across 
 def cast(ids: np.ndarray, origins: np.ndarray, directions: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """For each ray, the multiple of its direction at which it first leaves the pixels of its label, or the image."""
     origins, directions = (np.ascontiguousarray(part, float) for part in (origins, directions))
-    return np.abs(_cast_all(ids.reshape(-1), np.array(ids.shape), origins, directions, labels))
+    return np.abs(_cast_all(read_only(ids.reshape(-1)), ids.shape, origins, directions, labels))
 
 
 @inlined
 def leave(
-    flat: np.ndarray, shape: np.ndarray, origin: np.ndarray, direction: np.ndarray, label: int, at: float, limit: float
+    flat: np.ndarray,
+    shape: tuple[int, ...],
+    origin: np.ndarray,
+    direction: np.ndarray,
+    label: int,
+    at: float,
+    limit: float,
 ) -> float:
     """Follow one ray through a flattened image, from the multiple `at` of its direction.
 
@@ -40,7 +46,7 @@ def leave(
 
 @compiled
 def _cast_all(
-    flat: np.ndarray, shape: np.ndarray, origins: np.ndarray, directions: np.ndarray, labels: np.ndarray
+    flat: np.ndarray, shape: tuple[int, ...], origins: np.ndarray, directions: np.ndarray, labels: np.ndarray
 ) -> np.ndarray:
     lengths = np.empty(len(origins))
     for ray in range(len(origins)):

@@ -1,8 +1,11 @@
-"""Which pixels can change without changing a shape's components (8-connected) or holes."""
+"""Which pixels or voxels are simple: they can go without changing a shape's components, holes or tunnels.
+
+A shape hangs together by its pixels' corners, and the background only by their sides.
+"""
 
 import numpy as np
 
-from skeletonnet.compiled import inlined
+from skeletonnet.compiled import compiled, inlined
 
 
 def _simple_neighbourhoods() -> np.ndarray:
@@ -12,6 +15,11 @@ def _simple_neighbourhoods() -> np.ndarray:
 
 
 SIMPLE = _simple_neighbourhoods()
+
+# A voxel's neighbours are bits of one number, in the array's order.
+_OFFSETS, _BITS = np.indices((3, 3, 3)).reshape(3, -1) - 1, 1 << np.arange(27)
+_FACES, _FACES_AND_EDGES, _AROUND = (int(_BITS @ np.isin(abs(_OFFSETS).sum(axis=0), range(1, n))) for n in (2, 3, 4))
+_NOT_FIRST_ROW, _NOT_FIRST_COLUMN = (int(_BITS @ (along >= 0)) for along in _OFFSETS[1:])
 
 
 @inlined
@@ -23,13 +31,55 @@ def ring_steps(width: int) -> tuple[int, ...]:
 @inlined
 def ring(flat: np.ndarray, pixel: int, width: int, label: int) -> int:
     """One bit for each neighbour that has this label: an index into `SIMPLE`."""
-    return (
-        (flat[pixel + 1] == label)
-        | (flat[pixel + width + 1] == label) << 1
-        | (flat[pixel + width] == label) << 2
-        | (flat[pixel + width - 1] == label) << 3
-        | (flat[pixel - 1] == label) << 4
-        | (flat[pixel - width - 1] == label) << 5
-        | (flat[pixel - width] == label) << 6
-        | (flat[pixel - width + 1] == label) << 7
-    )
+    bits = 0
+    for bit, step in enumerate(ring_steps(width)):
+        bits |= (flat[np.uint64(pixel + step)] == label) << bit
+    return bits
+
+
+@inlined
+def surroundings(flat: np.ndarray, pixel: int, strides: tuple[int, ...], label: int) -> int:
+    """One bit for each neighbour that has this label, in 2D or 3D."""
+    if len(strides) == 2:
+        return ring(flat, pixel, strides[0], label)
+    bits = 0
+    for row in range(9):
+        first = np.uint64(pixel + (row // 3 - 1) * strides[0] + (row % 3 - 1) * strides[1] - 1)
+        for column in range(3):
+            bits |= (flat[first + np.uint64(column)] == label) << 3 * row + column
+    return bits & _AROUND
+
+
+@inlined
+def is_simple(around: int, ndim: int) -> bool:
+    """Whether a pixel with these `surroundings` is simple (Bertrand and Malandain 1994)."""
+    return SIMPLE[np.uint8(around)] if ndim == 2 else sides(around) == 1
+
+
+@compiled
+def sides(around: int) -> int:
+    """How many parts of the background a voxel's faces touch, up to 2; or 0, unless its neighbours are in one piece."""
+    piece, before = around & -around, 0
+    while piece != before:
+        before = piece
+        piece |= _along_rows(piece)
+        piece |= _along_columns(piece)
+        piece = (piece | piece << 9 | piece >> 9) & around
+    faces = ~around & _FACES
+    if piece != around or not around or not faces:
+        return 0
+    piece, before = faces & -faces, 0
+    while piece != before:
+        before = piece
+        piece |= (_along_rows(piece) | _along_columns(piece) | piece << 9 | piece >> 9) & ~around & _FACES_AND_EDGES
+    return 2 if faces & ~piece else 1
+
+
+@inlined
+def _along_rows(bits: int) -> int:
+    return bits << 1 & _NOT_FIRST_COLUMN | (bits & _NOT_FIRST_COLUMN) >> 1
+
+
+@inlined
+def _along_columns(bits: int) -> int:
+    return bits << 3 & _NOT_FIRST_ROW | (bits & _NOT_FIRST_ROW) >> 3

@@ -6,8 +6,7 @@ import numpy as np
 
 from skeletonnet.graph import spanning_forest
 
-from .paths import Paths, lengths, take, to_graph
-from .tracing import trace
+from .paths import Paths, in_order, lengths, take
 
 SAME_JUNCTION = 1.5  # pixels; junctions nearer than this are one crossing, split by the grid
 _NEAR = 1.3  # times the sum of two junctions' radii: enough for strokes that cross at 40°
@@ -35,4 +34,4 @@ def merge_junctions(paths: Paths, metric: np.ndarray, distance: float | None = S
     samples[paths.end_points] = totals[ends] / np.bincount(groups)[ends][..., None]
     kept = np.ones(len(paths), bool)
     kept[links[shrunk]] = False
-    return trace(to_graph(take(replace(paths, points=samples[:, :-1], radii=samples[:, -1], ends=ends), kept)))
+    return in_order(take(replace(paths, points=samples[:, :-1], radii=samples[:, -1], ends=ends), kept))

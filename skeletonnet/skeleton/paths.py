@@ -1,13 +1,16 @@
 """A skeleton's branches, held in columns."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from skeletonnet.compiled import compiled, inlined, read_only
 from skeletonnet.graph import Graph
 
 KINDS = np.array(["line", "limb", "link", "loop", "dot"])
+_DTYPES = {"points": float, "radii": float, "offsets": np.int64, "labels": np.int32, "ends": np.int64}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +48,8 @@ class Paths:
         sizes = (self.points.ndim, len(self.points), len(self.radii), len(self.offsets) - 1, self.ends.shape)
         if sizes != (2, self.offsets[-1], self.offsets[-1], len(self), (len(self), 2)):
             raise ValueError("The columns of these paths do not have matching shapes.")
-        for column in fields(self):
-            getattr(self, column.name).flags.writeable = False
+        for name, dtype in _DTYPES.items():  # one type for each, so that kernels are compiled once
+            vars(self)[name] = read_only(np.ascontiguousarray(getattr(self, name), dtype))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -54,12 +57,12 @@ class Paths:
     @cached_property
     def sizes(self) -> np.ndarray:
         """How many points each branch has."""
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @cached_property
     def end_points(self) -> np.ndarray:
         """(B, 2): the rows of `points` on which each branch starts and stops."""
-        return np.column_stack([self.offsets[:-1], self.offsets[1:] - 1])
+        return end_rows(self.offsets)
 
     @cached_property
     def node_points(self) -> np.ndarray:
@@ -81,8 +84,13 @@ class Paths:
     @cached_property
     def kinds(self) -> np.ndarray:
         """One of `KINDS` for each branch."""
-        junctions = (self.degrees[self.ends] > 2).sum(axis=1)
+        junctions = self.at_junction[:, 0].astype(int) + self.at_junction[:, 1]
         return KINDS[np.where(self.ends[:, 0] == self.ends[:, 1], 3 + (self.sizes == 1), junctions)]
+
+    @cached_property
+    def at_junction(self) -> np.ndarray:
+        """(B, 2): whether each end lies on a junction."""
+        return self.degrees[self.ends] > 2
 
     @property
     def has_radii(self) -> bool:
@@ -92,16 +100,35 @@ class Paths:
 
 def steps(paths: Paths, basis: np.ndarray) -> np.ndarray:
     """The length of ``move @ basis`` for the move from each point to the next; 0 at the end of a branch."""
-    moves = np.diff(paths.points, axis=0) @ basis
-    sizes = np.zeros(len(paths.points))
-    sizes[:-1] = np.sqrt(np.einsum("ij,ij->i", moves, moves))
-    sizes[paths.end_points[:, 1]] = 0
-    return sizes
+    return _steps(paths.points, paths.offsets, basis @ basis.T)
 
 
 def lengths(paths: Paths, basis: np.ndarray) -> np.ndarray:
     """The sum of each branch's `steps`."""
     return np.add.reduceat(steps(paths, basis), paths.offsets[:-1])
+
+
+def end_rows(offsets: np.ndarray) -> np.ndarray:
+    """(B, 2): the first and last row of each branch."""
+    rows = np.empty((len(offsets) - 1, 2), np.int64)
+    rows[:, 0], rows[:, 1] = offsets[:-1], offsets[1:] - 1
+    return rows
+
+
+def renumbered(ends: np.ndarray) -> np.ndarray:
+    """Node numbers from 0 with no gaps, in the same order."""
+    used = np.zeros(ends.max(initial=0) + 1, bool)
+    used[ends] = True
+    return np.searchsorted(np.flatnonzero(used), ends)
+
+
+def changes(samples: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """For each point's row of `samples`, the next one less the one before; at a branch's end, it counts itself."""
+    result, (first, last) = np.empty_like(samples), end_rows(offsets).T
+    np.subtract(samples[2:], samples[:-2], out=result[1:-1])
+    result[first] = samples[np.minimum(first + 1, last)] - samples[first]
+    result[last] = samples[last] - samples[np.maximum(last - 1, first)]
+    return result
 
 
 def ranges(starts: np.ndarray, sizes: np.ndarray, ways: np.ndarray | int = 1) -> np.ndarray:
@@ -112,13 +139,33 @@ def ranges(starts: np.ndarray, sizes: np.ndarray, ways: np.ndarray | int = 1) ->
 
 def gather(paths: Paths, rows: np.ndarray, sizes: np.ndarray, labels: np.ndarray, ends: np.ndarray) -> Paths:
     """New branches of these sizes from these rows of `points`. Their nodes may have any numbers."""
-    nodes = np.unique(ends, return_inverse=True)[1].reshape(-1, 2)
-    return Paths(paths.points[rows], paths.radii[rows], np.append(0, np.cumsum(sizes)), labels, nodes)
+    rows, offsets = np.flatnonzero(rows) if rows.dtype == bool else rows, np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return Paths(paths.points.take(rows, axis=0), paths.radii.take(rows), offsets, labels, renumbered(ends))
 
 
 def take(paths: Paths, kept: np.ndarray) -> Paths:
     """The branches for which `kept` holds. Those that no longer meet at a junction are not yet joined."""
     return gather(paths, np.repeat(kept, paths.sizes), paths.sizes[kept], paths.labels[kept], paths.ends[kept])
+
+
+def in_order(paths: Paths) -> Paths:
+    """With the nodes numbered in the array's order."""
+    rank = np.empty(len(paths.degrees), np.int64)
+    rank[np.lexsort(paths.nodes.T[::-1])] = np.arange(len(rank))
+    return replace(paths, ends=rank[paths.ends])
+
+
+def concatenate(parts: Sequence[Paths]) -> Paths:
+    """Branches that share no node, as one `Paths`."""
+    if len(parts) == 1:
+        return parts[0]
+    firsts = np.cumsum([0, *(len(part.degrees) for part in parts)])
+    ends = np.concatenate([part.ends + first for part, first in zip(parts, firsts, strict=False)])
+    points, radii, sizes, labels = (
+        np.concatenate([getattr(part, name) for part in parts]) for name in ("points", "radii", "sizes", "labels")
+    )
+    return in_order(Paths(points, radii, np.append(0, np.cumsum(sizes)), labels, ends))
 
 
 def to_graph(paths: Paths) -> Graph:
@@ -130,3 +177,22 @@ def to_graph(paths: Paths) -> Graph:
     rank[paths.end_points] = paths.ends
     edges = np.delete(np.column_stack([rank, np.roll(rank, -1)]), paths.end_points[:, 1], axis=0)
     return Graph(paths.points[rows], paths.radii[rows], np.repeat(paths.labels, paths.sizes)[rows], edges)
+
+
+@inlined
+def distance(points: np.ndarray, a: int, b: int, gram: np.ndarray) -> float:
+    """Between two rows of `points`. `gram` is a basis times its transpose."""
+    squared = 0.0
+    for i in range(len(gram)):
+        for j in range(len(gram)):
+            squared += (points[a, i] - points[b, i]) * gram[i, j] * (points[a, j] - points[b, j])
+    return np.sqrt(squared)
+
+
+@compiled
+def _steps(points: np.ndarray, offsets: np.ndarray, gram: np.ndarray) -> np.ndarray:
+    sizes = np.zeros(len(points))
+    for branch in range(len(offsets) - 1):
+        for row in range(offsets[branch], offsets[branch + 1] - 1):
+            sizes[row] = distance(points, row, row + 1, gram)
+    return sizes

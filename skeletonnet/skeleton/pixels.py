@@ -1,19 +1,16 @@
 """Between a thin image and a graph, in any number of dimensions."""
 
-from functools import cache
-from itertools import combinations, product
-
 import numpy as np
 
-from skeletonnet.graph import Graph, spanning_forest
+from skeletonnet.graph import Graph
 from skeletonnet.raster.corridor import corridor
 from skeletonnet.raster.drawing import draw, euler_number
 from skeletonnet.raster.lines import edge_pixels, point_pixels
+from skeletonnet.raster.links import link
 from skeletonnet.raster.padding import pad
+from skeletonnet.raster.runs import coordinates
 
 from .paths import Paths, to_graph
-
-Corner = tuple[int, ...]
 
 _CHANGING = 0.1  # the share of steps along the lines at which ids may change, where objects touch
 
@@ -34,26 +31,11 @@ def ids_of_lines(image: np.ndarray) -> np.ndarray:
 
 
 def graph_of_pixels(ids: np.ndarray) -> Graph:
-    """The pixels of a thin image, joined to their neighbours of the same id.
-
-    A step is left out if, within some 2×2 (×2...) block, shorter steps already join its ends. That makes no false
-    loop where a line turns a corner.
-    """
-    padded = pad(ids)
-    flat, strides = padded.ravel(), np.array(padded.strides) // padded.itemsize
-    pixels = np.flatnonzero(flat != 0)
-    labels, corners = flat[pixels], list(product((0, 1), repeat=ids.ndim))
-    edges = [np.empty((0, 2), np.int64)]
-    for step in (step for step in product((-1, 0, 1), repeat=ids.ndim) if step > corners[0]):
-        sources = np.flatnonzero(flat[pixels + strides @ step] == labels)
-        for corner in (corner for corner in corners if tuple(np.add(corner, step)) in corners):
-            block = flat[pixels[sources, None] + np.subtract(corners, corner) @ strides] == labels[sources, None]
-            codes, which = np.unique(block @ (1 << np.arange(len(corners))), return_inverse=True)
-            link = (corner, tuple(np.add(corner, step)))
-            sources = sources[np.array([link in _links(code, ids.ndim) for code in codes.tolist()], bool)[which]]
-        edges.append(np.column_stack([sources, np.searchsorted(pixels, pixels[sources] + strides @ step)]))
-    points = np.column_stack(np.unravel_index(pixels, padded.shape)) - 1.0
-    return Graph(points, np.full(len(pixels), np.nan), labels.astype(np.int32), np.concatenate(edges, dtype=np.int32))
+    """The pixels of a thin image of bytes or int32, in order, each linked to its neighbours of the same id."""
+    flat = pad(ids).ravel()
+    pixels = np.flatnonzero(flat != 0).astype(np.uint32)
+    points, edges = coordinates(pixels, ids.shape).astype(float), link(flat, pixels, ids.shape)
+    return Graph(points, np.full(len(pixels), np.nan), flat[pixels].astype(np.int32), edges)
 
 
 def draw_paths(paths: Paths, shape: tuple[int, ...], within: np.ndarray | None, dtype: type) -> np.ndarray:
@@ -67,17 +49,3 @@ def draw_paths(paths: Paths, shape: tuple[int, ...], within: np.ndarray | None, 
     image.ravel()[lines] = graph.labels[graph.edges[owners, 0]]
     image.ravel()[point_pixels(graph.points, shape)] = graph.labels
     return image
-
-
-@cache
-def _links(code: int, ndim: int) -> set[tuple[Corner, Corner]]:
-    """The shortest spanning tree of a block, whose set corners are the bits of `code`."""
-    corners = list(product((0, 1), repeat=ndim))
-
-    def cost(pair: tuple[int, int]) -> tuple:  # ties fall the same way in every block
-        step = np.subtract(corners[pair[1]], corners[pair[0]])
-        return np.abs(step).sum(), tuple(-step), pair
-
-    pairs = sorted(combinations([bit for bit in range(len(corners)) if code >> bit & 1], 2), key=cost)
-    taken, _ = spanning_forest(np.array(pairs, np.int32), len(corners))
-    return {(corners[a], corners[b]) for (a, b), kept in zip(pairs, taken, strict=True) if kept}

@@ -7,7 +7,7 @@ import numpy as np
 
 from skeletonnet.compiled import compiled, inlined
 
-from .paths import Paths
+from .paths import Paths, changes
 from .smoothing import blur
 
 _STEP = 0.5  # pixels between the samples of a profile
@@ -21,9 +21,7 @@ def measure_profiles(paths: Paths, metric: np.ndarray, image: np.ndarray) -> Pat
     """The paths with the radii of the dark lines that they follow in a float32 `image`."""
     if not len(paths):
         return paths
-    ahead, behind = np.arange(1, len(paths.points) + 1), np.arange(-1, len(paths.points) - 1)
-    behind[paths.offsets[:-1]], ahead[paths.offsets[1:] - 1] = paths.end_points.T
-    along = blur(paths.points[ahead] - paths.points[behind], paths.offsets) @ metric + 1e-9
+    along = blur(changes(paths.points, paths.offsets), paths.offsets) @ metric + 1e-9
     normals = (along[:, ::-1] * [1, -1] / np.linalg.norm(along, axis=1, keepdims=True)) @ np.linalg.inv(metric)
     stride = _STEP * np.linalg.norm(metric, axis=1).max() ** 0.5
     profiles = np.concatenate(

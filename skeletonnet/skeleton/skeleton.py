@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skeletonnet.compiled import read_only
 from skeletonnet.raster.balls import fill_balls
 
 from . import export, junctions, main_axis, measures, plot, pruning, tips
@@ -83,7 +84,7 @@ class Skeleton:
             raise ValueError(f"The points, the transform and the shape {shape} must have one number of dimensions.")
         if mask is not None and mask.shape != tuple(shape):
             raise ValueError(f"The mask has shape {mask.shape}, not {shape}.")
-        ids = None if mask is None else _frozen(np.ascontiguousarray(_as_ids(mask)))
+        ids = None if mask is None else read_only(np.ascontiguousarray(_as_ids(mask)))
         vars(self).update(paths=paths, shape=tuple(shape), transform=transform, filled_holes=filled_holes)
         vars(self).update(_ids=ids, _image=image, _score=score)
 
@@ -129,15 +130,15 @@ class Skeleton:
     @cached_property
     def image(self) -> np.ndarray:
         """The lines' pixels, as booleans."""
-        return _frozen(self.label_image != 0)
+        return read_only(self.label_image != 0)
 
     @cached_property
     def label_image(self) -> np.ndarray:
         """The same pixels with their objects' ids: uint8 for a plain mask, int32 for a label image."""
         if self._image is None:
             dtype = np.uint8 if (self.paths.labels == 1).all() else np.int32
-            return _frozen(draw_paths(self.paths, self.shape, self._ids, dtype))
-        return _frozen(np.ascontiguousarray(_as_ids(self._image() if callable(self._image) else self._image)))
+            return read_only(draw_paths(self.paths, self.shape, self._ids, dtype))
+        return read_only(np.ascontiguousarray(_as_ids(self._image() if callable(self._image) else self._image)))
 
     @cached_property
     def score(self) -> np.ndarray | None:
@@ -147,7 +148,7 @@ class Skeleton:
     @cached_property
     def mask(self) -> np.ndarray | None:
         """The shape that was skeletonized, after any repairs; None for a photo or a traced image."""
-        return None if self._ids is None else _frozen(self._ids != 0)
+        return None if self._ids is None else read_only(self._ids != 0)
 
     @cached_property
     def branches(self) -> list[Branch]:
@@ -163,7 +164,7 @@ class Skeleton:
     @cached_property
     def nodes(self) -> np.ndarray:
         """(N, D): ends and junctions in the array's index order, and one point on each plain ring."""
-        return _frozen(self.paths.nodes)
+        return read_only(self.paths.nodes)
 
     @property
     def spacing(self) -> tuple[float, ...]:
@@ -439,9 +440,3 @@ class Skeleton:
 
 def _as_ids(image: np.ndarray) -> np.ndarray:
     return image.view(np.uint8) if image.dtype == bool else image
-
-
-def _frozen(array: np.ndarray) -> np.ndarray:
-    view = array.view()
-    view.flags.writeable = False
-    return view

@@ -1,14 +1,12 @@
 """The free ends of a skeleton: where they turn blunt, and how they go on to the outline."""
 
-from functools import cache
-from itertools import product
-
 import numpy as np
 
 from skeletonnet.compiled import compiled
+from skeletonnet.raster import clearance
 from skeletonnet.raster.rays import cast
 
-from .paths import Paths, gather, lengths, ranges
+from .paths import Paths, gather, lengths, ranges, steps
 from .widths import cross_sections
 
 # A right-angled corner sticks out of the disc that it starts from by 0.41 radii: it is part of a blunt end.
@@ -34,6 +32,18 @@ def shorten(paths: Paths, depths: np.ndarray) -> Paths:
     """Without this many points at each end."""
     sizes = paths.sizes - depths.sum(axis=1)
     return gather(paths, ranges(paths.offsets[:-1] + depths[:, 0], sizes), sizes, paths.labels, paths.ends)
+
+
+def trim_tips(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
+    """Stop each free end as far from the outline ahead as from that at its sides. Thinning stops a little further out."""
+    free, ways = paths.degrees[paths.ends] == 1, np.broadcast_to([1, -1], paths.ends.shape)
+    tips, branches = paths.end_points[free], np.nonzero(free)[0]
+    back = tips + ways[free] * np.minimum(_LEAST_AIM, paths.sizes[branches] - 1)
+    headings = paths.points[tips] - paths.points[back] + 1e-9
+    headings /= np.linalg.norm(headings @ metric, axis=1, keepdims=True)
+    ahead = np.full(paths.ends.shape, np.inf)
+    ahead[free] = cast(ids, paths.points[tips], headings, paths.labels[branches])
+    return shorten(paths, _cap_depths(steps(paths, metric), paths.radii, paths.offsets, ahead))
 
 
 def extend_tips(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
@@ -99,7 +109,7 @@ def _aimed(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> tuple[Paths, np
 
 def _longest_direction(ids: np.ndarray, centres: np.ndarray, labels: np.ndarray, metric: np.ndarray) -> np.ndarray:
     """The major axis of the ellipse that best fits each object's chords through a point within it."""
-    fan = _fan(len(metric))
+    fan = clearance.fan(len(metric))
     directions = np.tile(fan @ np.linalg.inv(metric), (len(centres), 1))
     origins, owners = np.repeat(centres, len(fan), axis=0), np.repeat(labels, len(fan))
     chords = sum(cast(ids, origins, way * directions, owners) for way in (1, -1)) + 1e-9
@@ -107,15 +117,6 @@ def _longest_direction(ids: np.ndarray, centres: np.ndarray, labels: np.ndarray,
     fit = np.linalg.pinv((fan[:, :, None] * fan[:, None]).reshape(len(fan), -1))
     forms = (np.reshape(chords, (-1, len(fan))) ** -2.0 @ fit.T).reshape(-1, *metric.shape)
     return np.linalg.eigh(forms)[1][:, :, 0]
-
-
-@cache
-def _fan(ndim: int) -> np.ndarray:
-    """About a hundred unit vectors, no two of them parallel."""
-    reach = max(1, round(300 ** (1 / ndim) / 2))
-    offsets = np.array(list(product(range(-reach, reach + 1), repeat=ndim)))
-    half = offsets[: len(offsets) // 2]
-    return _unit(half[np.gcd.reduce(half, axis=1) == 1])
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -136,4 +137,20 @@ def _blunt_depths(points: np.ndarray, radii: np.ndarray, offsets: np.ndarray) ->
                 if np.sqrt(squared) + radii[tip] > (1 + BLUNT) * radii[row]:
                     depths[branch, side] = depth
                     break
+    return depths
+
+
+@compiled
+def _cap_depths(moves: np.ndarray, radii: np.ndarray, offsets: np.ndarray, ahead: np.ndarray) -> np.ndarray:
+    """From each end inwards, to the point whose radius best matches the room `ahead`. Two points stay."""
+    depths = np.zeros((len(offsets) - 1, 2), np.int64)
+    for branch in range(len(depths)):
+        for side in range(2):
+            row, way = (offsets[branch], 1) if side == 0 else (offsets[branch + 1] - 1, -1)
+            room = ahead[branch, side]
+            for _ in range((offsets[branch + 1] - offsets[branch]) // 2 - 1):
+                step = moves[row - side]
+                if room + step / 2 >= (radii[row] + radii[row + way]) / 2:
+                    break
+                room, row, depths[branch, side] = room + step, row + way, depths[branch, side] + 1
     return depths

@@ -1,4 +1,4 @@
-"""Widths, measured across an object's own pixels.
+"""Widths and centres, measured across an object's own pixels.
 
 A disc stops at the inner corners of a staircase, and so is too small by a share that depends on the slope. Chords
 through the pixels themselves are too long as often as too short: along a stroke they add up to its area.
@@ -8,31 +8,43 @@ from dataclasses import replace
 
 import numpy as np
 
-from skeletonnet.compiled import compiled
+from skeletonnet.compiled import compiled, read_only
 from skeletonnet.raster.rays import leave
 
-from .paths import Paths
+from .paths import Paths, changes
 from .smoothing import blur
 
 _SLACK = 1.5  # longest sides of a pixel: how far from its disc's rim the outline is looked for
+_OFF_CENTRE = 0.5  # radii more, where the line may not be central, or the section not round
+# The directions across a line, of which each is followed both ways, on the normals of its heading.
+_ACROSS = {2: np.ones((1, 1)), 3: np.array([[1, 0], [0, 1], [0.5**0.5, 0.5**0.5], [0.5**0.5, -(0.5**0.5)]])}
 
 
 def measure_widths(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
     """The paths with true radii, given the rough radii of their discs. Junctions keep their discs."""
-    samples = np.column_stack([paths.points @ metric, paths.radii])
-    ahead, behind = np.arange(1, len(samples) + 1), np.arange(-1, len(samples) - 1)
-    behind[paths.offsets[:-1]], ahead[paths.offsets[1:] - 1] = paths.end_points.T
-    changes = samples[ahead] - samples[behind]
-    changes[paths.offsets[:-1][paths.sizes == 1], -2] = 1  # a dot is measured any way across
-    changes /= np.maximum(np.sqrt(np.einsum("ij,ij->i", changes[:, :-1], changes[:, :-1])), 1e-12)[:, None]
     # Where an object tapers, its discs touch the outline ahead of their centres.
-    tapers = np.clip(blur(-changes[:, -1:], paths.offsets)[:, 0], -0.95, 0.95)
-    labels = np.repeat(paths.labels, paths.sizes)
-    radii = _measure(ids, paths.points, changes[:, :-1], tapers, paths.radii, labels, metric, from_centre=False)
-    met = paths.end_points[paths.degrees[paths.ends] > 2]
+    headings, moves = _headings(paths.points, paths, metric)
+    tapers = np.clip(blur(-changes(paths.radii, paths.offsets)[:, None] / moves, paths.offsets)[:, 0], -0.95, 0.95)
+    labels, spare = np.repeat(paths.labels, paths.sizes), _OFF_CENTRE * (ids.ndim > 2)
+    radii = _chords(ids, paths.points, headings, tapers, paths.radii, labels, metric, spare)[0]
+    met = paths.end_points[paths.at_junction]
     radii[met] = paths.radii[met]
     radii[paths.end_points] = radii[paths.node_points[paths.ends]]
     return replace(paths, radii=blur(radii[:, None], paths.offsets)[:, 0])
+
+
+def centre(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
+    """Each point moved sideways to the middle of its section, which thinning finds only to the nearest pixel."""
+    labels, level = np.repeat(paths.labels, paths.sizes), np.zeros(len(paths.radii))
+    headings = _headings(blur(paths.points, paths.offsets, 3), paths, metric)[0]
+    radii, shifts = _chords(ids, paths.points, headings, level, paths.radii, labels, metric, _OFF_CENTRE)
+    # A junction has no section, so it follows the lines that leave it.
+    met = paths.at_junction | (paths.ends[:, :1] == paths.ends[:, 1:])
+    inner = paths.end_points + np.minimum(2, (paths.sizes[:, None] - 1) // 2) * [1, -1]
+    nodes, rows = np.zeros((len(paths.degrees), ids.ndim)), paths.end_points[met]
+    np.add.at(nodes, paths.ends[met], shifts[inner[met]])
+    shifts[rows], radii[rows] = (nodes / paths.degrees[:, None])[paths.ends[met]], paths.radii[rows]
+    return replace(paths, points=paths.points + shifts, radii=radii)
 
 
 def cross_sections(
@@ -44,11 +56,19 @@ def cross_sections(
     metric: np.ndarray,
 ) -> np.ndarray:
     """Half the width at each point, at right angles to its unit heading; its bound, where the outline is further."""
-    radii = _measure(ids, points, headings, np.zeros(len(points)), bounds, labels, metric, from_centre=True)
+    radii = _chords(ids, points, headings, np.zeros(len(points)), bounds, labels, metric, 0.0, from_centre=True)[0]
     return np.where(radii < bounds + 0.6, np.minimum(radii, bounds), radii)  # so little more is a pixel's step
 
 
-def _measure(
+def _headings(points: np.ndarray, paths: Paths, metric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The true direction at each point, and over what distance it was taken, as a column."""
+    headings = changes(points, paths.offsets) @ metric
+    headings[paths.offsets[:-1][paths.sizes == 1], -1] = 1  # a dot is measured any way across
+    moves = np.maximum(np.sqrt(np.einsum("ij,ij->i", headings, headings)), 1e-12)[:, None]
+    return headings / moves, moves
+
+
+def _chords(
     ids: np.ndarray,
     points: np.ndarray,
     headings: np.ndarray,
@@ -56,57 +76,66 @@ def _measure(
     radii: np.ndarray,
     labels: np.ndarray,
     metric: np.ndarray,
-    from_centre: bool,
-) -> np.ndarray:
-    slack = _SLACK * np.linalg.norm(metric, axis=1).max()
-    points, headings, tapers, radii = (np.array(one, float, order="C") for one in (points, headings, tapers, radii))
-    starts = np.zeros(len(radii)) if from_centre else np.maximum(radii - slack, 0)
-    return _half_chords(
-        ids.reshape(-1),
-        np.array(ids.shape),
-        points,
-        headings,
-        tapers,
-        radii,
-        starts,
-        labels,
-        np.linalg.inv(metric),
-        slack,
-    )
+    spare: float,
+    from_centre: bool = False,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each ray is followed from a little within its point's rough radius, to that and `spare` radii beyond it."""
+    slack = _SLACK * np.sqrt((metric**2).sum(axis=1).max())
+    columns = (read_only(np.ascontiguousarray(column, float)) for column in (points, headings, tapers, radii))
+    span = np.inf if from_centre else slack, slack, spare
+    return _half_chords(read_only(ids.reshape(-1)), ids.shape, *columns, labels, np.linalg.inv(metric), _ACROSS[ids.ndim], span)
 
 
 @compiled
 def _half_chords(
     flat: np.ndarray,
-    shape: np.ndarray,
+    shape: tuple[int, ...],
     points: np.ndarray,
     headings: np.ndarray,
     tapers: np.ndarray,
     radii: np.ndarray,
-    starts: np.ndarray,
     labels: np.ndarray,
     to_pixels: np.ndarray,
-    slack: float,
-) -> np.ndarray:
-    """The mean length of the rays from each point to the outline, both ways along each direction across its heading.
+    across: np.ndarray,
+    span: tuple[float, float, float],
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cast rays from each point to the outline, both ways along each direction `across` its heading.
 
-    A ray leans ahead by the sine `tapers`, and is followed from `starts` to `slack` beyond `radii`. One that finds
-    no outline there counts as the radius. `to_pixels` takes a true direction to the array's indices.
+    A ray leans ahead by the sine `tapers`. `to_pixels` takes a true direction to the array's indices.
+
+    Returns
+    -------
+    lengths : (P,)
+        The mean of the rays. One that finds no outline within the `span` counts as the radius.
+    shifts : (P, D)
+        The way to the middle of the chords that are whole.
     """
-    ndim = len(shape)
-    result, direction = np.zeros(len(points)), np.empty(ndim)
+    ndim, (within, beyond, spare) = len(shape), span
+    lengths, shifts = np.zeros(len(points)), np.zeros((len(points), ndim))
+    origin, sideways, ahead, direction = np.empty(ndim), np.empty(ndim), np.empty(ndim), np.empty(ndim)
     for row in range(len(points)):
-        heading, across = headings[row], np.sqrt(1 - tapers[row] ** 2)
-        sign = 1.0 if heading[0] >= 0 else -1.0
-        for normal in range(1, ndim):
-            for way in (-across, across):
-                for axis in range(ndim):
-                    direction[axis] = 0
+        radius, first, upright = radii[row], headings[row, 0], np.sqrt(1 - tapers[row] ** 2)
+        for chord in range(len(across)):
+            # The reflection that takes the first axis to the heading takes the others to its normals.
+            share = 0.0
+            for axis in range(1, ndim):
+                share += across[chord, axis - 1] * headings[row, axis] / (1 + abs(first))
+            for axis in range(ndim):
+                origin[axis], sideways[axis], ahead[axis] = points[row, axis], 0, 0
                 for k in range(ndim):
-                    # The reflection that takes the first axis to the heading takes the others to its normals.
-                    sideways = (k == normal) - heading[normal] * (heading[k] + sign * (k == 0)) / (1 + abs(heading[0]))
-                    for axis in range(ndim):
-                        direction[axis] += (way * sideways + tapers[row] * heading[k]) * to_pixels[k, axis]
-                length = leave(flat, shape, points[row], direction, labels[row], starts[row], radii[row] + slack)
-                result[row] += (length if 0 <= length < np.inf else min(abs(length), radii[row])) / (2 * (ndim - 1))
-    return result
+                    own = across[chord, k - 1] if k else -share * (1.0 if first >= 0 else -1.0)
+                    sideways[axis] += (own - share * headings[row, k]) * to_pixels[k, axis]
+                    ahead[axis] += tapers[row] * headings[row, k] * to_pixels[k, axis]
+            offset, is_whole = 0.0, True
+            for way in (-1.0, 1.0):
+                for axis in range(ndim):
+                    direction[axis] = way * upright * sideways[axis] + ahead[axis]
+                start, limit = max(radius - within, 0.0), radius * (1 + spare) + beyond
+                length = leave(flat, shape, origin, direction, labels[row], start, limit)
+                is_found = 0 <= length < np.inf
+                lengths[row] += (length if is_found else min(abs(length), radius)) / (2 * len(across))
+                offset, is_whole = offset + way * abs(length) / 2, is_whole and length < np.inf
+            if is_whole:
+                for axis in range(ndim):
+                    shifts[row, axis] += offset * sideways[axis] * (ndim - 1) / len(across)
+    return lengths, shifts

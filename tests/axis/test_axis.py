@@ -6,12 +6,12 @@ from skimage.measure import euler_number, label
 
 from skeletonnet.axis.exact import voronoi
 from skeletonnet.axis.exact.delaunay import triangulate
-from skeletonnet.axis.peeling import peel
+from skeletonnet.axis.forest import Axis
 from skeletonnet.axis.selection import best_subtree
 
 
 def medial_axis(mask):
-    return peel(*voronoi.inner_voronoi(mask))
+    return Axis.of(*voronoi.inner_voronoi(mask))
 
 
 def blobs(seed, blur=2.0):

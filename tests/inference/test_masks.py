@@ -43,6 +43,7 @@ def test_an_unrelated_object_changes_nothing(masks):
 def test_many_small_objects_share_one_pass_of_the_network_and_each_gets_its_own_skeleton():
     class Counting:
         encoding, threshold, pictures = resolve("pixel").encoding, resolve("pixel").threshold, 0
+        scores_strokes = False
 
         def run(self, inputs):
             self.pictures += len(inputs["canvas"])

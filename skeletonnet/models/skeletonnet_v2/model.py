@@ -41,6 +41,8 @@ class SkeletonNetV2(SkeletonModel):
         Compile with `KernelMuon`, which learns in fewer steps than Adam. By default, the full-size form does.
     bce_weight : float, optional
         That of `DiceBCE`: 1 for the slim form, and 20 for the full-size form.
+    scores_strokes : bool
+        False leaves stroke-like objects to thinning, as the presets `pixel` and `point` do. Training sets it to True.
     reads : {"images", "masks", "lines"}
         This and the rest are for the full-size form. ``"images"`` takes anything. ``"lines"`` sees only local
         contrast, so that colour, brightness, and whether the lines are dark or light do not matter.
@@ -79,6 +81,7 @@ class SkeletonNetV2(SkeletonModel):
         *,
         muon: bool | None = None,
         bce_weight: float | None = None,
+        scores_strokes: bool = True,
         **kwargs: Any,
     ) -> None:
         if form not in FORMS:
@@ -91,6 +94,7 @@ class SkeletonNetV2(SkeletonModel):
         self.form, self.widths, self.depth = form, tuple(code.WIDTHS if widths is None else widths), depth
         self.muon, self.settings = code.MUON if muon is None else muon, settings
         self.bce_weight = code.BCE_WEIGHT if bce_weight is None else bce_weight
+        self.scores_strokes = scores_strokes
         if len(self.widths) != 4:
             raise ValueError(f"widths needs one number for each of the four resolutions, not {widths}.")
         with self.in_precision():
@@ -108,6 +112,7 @@ class SkeletonNetV2(SkeletonModel):
         return (None, None, None) if self.settings else None
 
     def call(self, inputs: Any, training: bool = False) -> dict[str, Any]:
+        self.scores_strokes |= training is True  # what it now learns of strokes must count
         return dict(zip(OUTPUTS, FORMS[self.form].outputs(self, inputs, training), strict=True))
 
     def input_specs(self) -> dict[str, keras.InputSpec]:
@@ -150,7 +155,8 @@ class SkeletonNetV2(SkeletonModel):
 
     def get_config(self) -> dict[str, Any]:
         own = {"form": self.form, "widths": list(self.widths), "depth": self.depth, "muon": self.muon}
-        return {**super().get_config(), **own, "bce_weight": self.bce_weight, **self.settings}
+        own |= {"bce_weight": self.bce_weight, "scores_strokes": self.scores_strokes}
+        return {**super().get_config(), **own, **self.settings}
 
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:

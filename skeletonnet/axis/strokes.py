@@ -1,0 +1,213 @@
+"""Lines for strokes and volumes: thinning proposes them, and they are peeled and selected as the exact axis is."""
+
+from functools import cached_property
+
+import numpy as np
+
+from skeletonnet.compiled import compiled
+from skeletonnet.graph import Graph, adjacency, chains
+from skeletonnet.raster import curves
+from skeletonnet.raster.clearance import clearance
+from skeletonnet.raster.links import link
+from skeletonnet.raster.runs import Runs, coordinates, objects, strides, unpadded
+
+from .peeling import peel
+from .selection import STROKE_OVERHANG, THIN, choose, odds_of, score_by_reach
+
+# A stroke holds no disc of radius _WIDEST × (length / width) ** _WIDENING. That parts worms from thin silhouettes.
+_WIDEST, _WIDENING = 2.1, 0.4
+_RIM = np.array([(np.cos(turn), np.sin(turn)) for turn in np.arange(24) * np.pi * 13 / 12])  # far apart, to fail soon
+_TYPICAL_RADIUS = 4.0  # pixels; a branch from a wider place must stick out further, in proportion
+
+
+def find_strokes(runs: Runs, ids: np.ndarray) -> np.ndarray:
+    """Which runs of a plane belong to strokes: objects with no part that is wide for their length."""
+    return _in_strokes(ids, runs.starts, runs.stops, *objects(runs))
+
+
+class Strokes:
+    """The best part of the curves that thinning leaves of some runs.
+
+    Only ends and junctions take part in the peeling, so a chain of pixels between two stays or goes whole.
+
+    Parameters
+    ----------
+    runs : Runs
+    ids : ndarray
+        An image that holds those runs, as bytes of 1 or as int32.
+    metric : ndarray
+        As `Transform.metric`.
+    spacing : tuple of float
+    detail : float
+    open_border : bool
+    hollow : ndarray, optional
+        The labels of a volume that have cavities.
+    """
+
+    def __init__(
+        self,
+        runs: Runs,
+        ids: np.ndarray,
+        metric: np.ndarray,
+        spacing: tuple[float, ...],
+        detail: float,
+        open_border: bool = False,
+        hollow: np.ndarray | None = None,
+    ) -> None:
+        self._ids, self._metric, self._open_border, shape = ids, metric, open_border, runs.shape
+        flat, pixels = curves.thin_to_curves(runs, spacing, open_border)
+        if hollow is not None and len(hollow):
+            pixels = curves.puncture(flat, pixels, shape, hollow)
+        self._pixels, self._edges = pixels, link(flat, pixels, shape, is_thin=True)
+        offsets, neighbours, links = adjacency(self._edges, len(pixels))
+        path, bounds = chains(offsets, neighbours, links)
+        cells, points, ends = _knots(path, bounds, offsets, pixels, shape, metric)
+        radii = clearance(ids, cells, metric, open_border)
+        peeled = peel(points, radii, radii - 0.5, ends)
+        kept, self._scores = _select(peeled.order, peeled.parent, peeled.continues, peeled.reach, points, radii, odds_of(detail), detail == 1)
+        self._kept, stumps = _cut(flat, pixels, path, bounds, ends, kept)
+        self._chains = path, bounds, ends
+        curves.settle(flat, stumps, strides(shape))
+        self._lines = unpadded(curves.still_set(flat, pixels), shape)
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The chosen pixels and their links, with rough radii."""
+        cells = coordinates(self._pixels[self._kept], self._ids.shape)
+        rank = np.cumsum(self._kept, dtype=np.int32) - 1
+        edges = rank[self._edges[self._kept[self._edges[:, 0]] & self._kept[self._edges[:, 1]]]]
+        radii = clearance(self._ids, cells, self._metric, self._open_border)
+        return Graph(cells.astype(float), radii, self._ids[*cells.T].astype(np.int32), edges)
+
+    def draw(self, image: np.ndarray) -> None:
+        """Add the lines to an image of ids, or of booleans."""
+        image.reshape(-1)[self._lines] = True if image.dtype == bool else self._ids.reshape(-1)[self._lines]
+
+    def draw_scores(self, picture: np.ndarray) -> None:
+        """Add to a float map the score of every pixel that thinning left."""
+        path, bounds, ends = self._chains
+        scores = np.repeat(self._scores[ends].min(axis=1, initial=1), np.diff(bounds))
+        np.maximum.at(picture.reshape(-1), unpadded(self._pixels[path], picture.shape), scores.astype(picture.dtype))
+
+
+@compiled
+def _in_strokes(
+    ids: np.ndarray, starts: np.ndarray, stops: np.ndarray, leaders: np.ndarray, overlaps: np.ndarray
+) -> np.ndarray:
+    """An object's length over its width is its outline squared over four times its area."""
+    count, height, width = len(starts), ids.shape[0], ids.shape[1]
+    areas, outlines, limits, found = np.zeros(count), np.zeros(count), np.empty(count), np.empty(count, np.bool_)
+    for run in range(count):
+        areas[leaders[run]] += stops[run] - starts[run]
+        outlines[leaders[run]] += 2 * (stops[run] - starts[run] + 1 - overlaps[run])
+    for run in range(count):
+        leader = leaders[run]
+        if leader == run:
+            limits[run], found[run] = _WIDEST * (outlines[run] ** 2 / (4 * areas[run])) ** _WIDENING, True
+        radius = limits[leader]
+        if stops[run] - starts[run] > 2 * radius and found[leader]:
+            row, first = starts[run] // (width + 2) - 1, starts[run] % (width + 2) - 1
+            for col in range(first + int(radius + 0.5), first + stops[run] - starts[run] - int(radius + 0.5)):
+                fits = radius - 0.5 < row < height - radius - 0.5
+                for probe in range(len(_RIM)):
+                    down, across = int(np.rint(radius * _RIM[probe, 0])), int(np.rint(radius * _RIM[probe, 1]))
+                    if not fits or ids[row + down, col + across] != ids[row, col]:
+                        break
+                else:
+                    found[leader] = False
+                    break
+    for run in range(count):
+        found[run] = found[leaders[run]]
+    return found
+
+
+@compiled
+def _knots(
+    path: np.ndarray,
+    bounds: np.ndarray,
+    offsets: np.ndarray,
+    pixels: np.ndarray,
+    shape: tuple[int, ...],
+    metric: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The graph whose edges are the chains of `pixels`.
+
+    Returns
+    -------
+    cells : (K, D) int
+        The pixel of each knot: an end or a junction.
+    points : (K, D) float
+        Where it lies, at true distances. A limb's end counts as its middle if that lies further out, as on a hook.
+    ends : (chains, 2) int32
+    """
+    count = len(bounds) - 1
+    numbers, knots, found = np.zeros(len(pixels), np.int32), np.empty(3 * count, np.uint32), 0
+    ends = np.empty((count, 2), np.int32)
+    for chain in range(count):
+        for side in range(2):
+            node = path[bounds[chain + side] - side]
+            if not numbers[node]:
+                knots[found], numbers[node], found = pixels[node], found + 1, found + 1
+            ends[chain, side] = numbers[node] - 1
+    for chain in range(count):
+        knots[found + chain] = pixels[path[(bounds[chain] + bounds[chain + 1]) // 2]]
+    cells, points = coordinates(knots[: found + count], shape), np.zeros((found + count, len(shape)))
+    for knot in range(found + count):
+        for axis in range(len(shape)):
+            for other in range(len(shape)):
+                points[knot, axis] += cells[knot, other] * metric[other, axis]
+    for chain in range(count):
+        first, last, tip, further = ends[chain, 0], ends[chain, 1], path[bounds[chain + 1] - 1], 0.0
+        for axis in range(len(shape)):
+            further += (points[found + chain, axis] - points[first, axis]) ** 2
+            further -= (points[last, axis] - points[first, axis]) ** 2
+        for axis in range(len(shape) * (further > 0 and offsets[tip + 1] - offsets[tip] == 1)):
+            points[last, axis] = points[found + chain, axis]
+    return cells[:found], points[:found], ends
+
+
+@compiled
+def _select(
+    order: np.ndarray,
+    parent: np.ndarray,
+    continues: np.ndarray,
+    reach: np.ndarray,
+    points: np.ndarray,
+    radii: np.ndarray,
+    odds: float,
+    keep_thin: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each knot stays, and its score. The first four are columns of `Peeled`."""
+    count = len(order)
+    own, steps, unit, overhang = np.empty(count), np.zeros(count), np.empty(count), np.empty(count)
+    sure = np.empty(count, np.bool_)
+    for node in range(count):
+        knot, above = order[node], order[parent[node] if parent[node] >= 0 else node]
+        for axis in range(points.shape[1]):
+            steps[node] = max(steps[node], abs(points[knot, axis] - points[above, axis]))
+        own[node], unit[node] = (radii[knot] + radii[above]) / 2, max(1.0, radii[above] / _TYPICAL_RADIUS)
+        overhang[node], sure[node] = STROKE_OVERHANG, keep_thin and radii[above] < THIN
+    scores = score_by_reach(reach, unit)
+    chosen = choose(parent, continues, reach, own, steps, unit, overhang, sure, scores, 0.5, odds)
+    kept, in_place = np.empty(count, np.bool_), np.empty(count)
+    for node in range(count):
+        kept[order[node]], in_place[order[node]] = chosen[node], scores[node]
+    return kept, in_place
+
+
+@compiled
+def _cut(
+    flat: np.ndarray, pixels: np.ndarray, path: np.ndarray, bounds: np.ndarray, ends: np.ndarray, kept: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Clear the chains to the knots that go. Gives which pixels stay, and those from which a chain was cut."""
+    staying, stumps, count = np.empty(len(pixels), np.bool_), np.empty(len(ends), np.uint32), 0
+    for node in range(len(pixels)):
+        staying[node] = True
+    for chain in range(len(ends)):
+        first, last = kept[ends[chain, 0]], kept[ends[chain, 1]]
+        if not (first and last):
+            for node in path[bounds[chain] + first : bounds[chain + 1] - last]:
+                flat[pixels[node]], staying[node] = 0, False
+            stumps[count] = pixels[path[bounds[chain + last] - last]]
+            count += first or last
+    return staying, stumps[:count]

@@ -1,0 +1,108 @@
+"""A shape's skeleton as the best part of what geometry proposes."""
+
+import numpy as np
+
+from skeletonnet.axis.exact.voronoi import MAX_OUTLINE, check_outline
+from skeletonnet.axis.proposal import Proposal
+from skeletonnet.axis.scores import score_by_geometry
+from skeletonnet.axis.strokes import Strokes, find_strokes
+from skeletonnet.inference.network import Network
+from skeletonnet.raster import holes
+from skeletonnet.raster.runs import scan
+from skeletonnet.skeleton.paths import Paths, concatenate
+from skeletonnet.skeleton.smoothing import smooth
+from skeletonnet.skeleton.tips import trim_tips
+from skeletonnet.skeleton.tracing import trace
+from skeletonnet.skeleton.transform import Transform
+from skeletonnet.skeleton.widths import centre
+
+_SQUARE_ENOUGH = 1.25  # a pixel's longer side over its shorter, for telling strokes by their pixels
+_WHOLE = np.s_[0:, 0:]
+
+
+class OnAxis:
+    """The best part of the exact axis, as a network or geometry alone scores it. `ids` is a `box` of the image."""
+
+    def __init__(
+        self,
+        ids: np.ndarray,
+        box: tuple[slice, ...],
+        network: Network | None,
+        detail: float,
+        open_border: bool,
+        spacing: tuple[float, ...],
+    ) -> None:
+        self._box, self._proposal = box, Proposal(ids, fill_holes=0, open_border=open_border, spacing=spacing)
+        proposal = self._proposal
+        self._scores = network.encoding.score(proposal, network.run) if network else score_by_geometry(proposal.axis)
+        self._graph = proposal.select(self._scores, network.threshold if network else 0.5, detail)
+
+    def paths(self, metric: np.ndarray) -> Paths:
+        """The smoothed lines, with their discs' radii."""
+        points = self._graph.points + [side.start for side in self._box]
+        return smooth(trace(self._graph._replace(points=points)), metric)
+
+    def draw(self, image: np.ndarray) -> None:
+        """Put the lines into a blank image."""
+        image[self._box] = self._proposal.draw(self._graph)
+
+    def draw_scores(self, picture: np.ndarray) -> None:
+        """Put the axis's scores into a blank map."""
+        picture[self._box] = self._proposal.score_map(self._scores)
+
+
+class Proposed:
+    """Strokes and volumes are thinned, and other objects get the exact axis. `OwnLines` has the same members."""
+
+    lies_inside = True
+
+    def __init__(
+        self,
+        shape: np.ndarray,
+        network: Network | None,
+        detail: float,
+        fill_holes: float | None,
+        open_border: bool,
+        transform: Transform,
+    ) -> None:
+        runs, is_plane, spacing = scan(shape), shape.ndim == 2, transform.spacing
+        if is_plane and len(runs.starts) > MAX_OUTLINE // 2:
+            check_outline(shape)
+        runs, self.filled, hollow = holes.fill(runs, shape, fill_holes)
+        self.ids, self._metric, self._parts = runs.image(), transform.metric, list[OnAxis | Strokes]()
+        if is_plane:
+            if open_border or max(spacing) > _SQUARE_ENOUGH * min(spacing):
+                self._parts.append(OnAxis(self.ids, _WHOLE, network, detail, open_border, spacing))
+                return
+            in_strokes = find_strokes(runs, self.ids)
+            if network and network.scores_strokes:
+                in_strokes[:] = False
+            if (count := np.count_nonzero(in_strokes)) < len(in_strokes):
+                self._parts.append(OnAxis(*runs.take(~in_strokes).cropped(), network, detail, False, spacing))
+                if not count:
+                    return
+                runs = runs.take(in_strokes)
+        nested = hollow if not is_plane and fill_holes is None else None
+        self._parts.append(Strokes(runs, self.ids, self._metric, spacing, detail, open_border, nested))
+
+    def paths(self) -> Paths:
+        """The smoothed lines, with rough radii."""
+        return concatenate([part.paths(self._metric) if isinstance(part, OnAxis) else self._centred(part) for part in self._parts])
+
+    def image(self, dtype: type | None = None) -> np.ndarray:
+        """The lines' pixels, with their ids or as booleans."""
+        image = np.zeros(self.ids.shape, dtype or self.ids.dtype)
+        for part in self._parts:
+            part.draw(image)
+        return image
+
+    def score(self) -> np.ndarray:
+        """The score of each pixel that was proposed."""
+        picture = np.zeros(self.ids.shape, np.float32)
+        for part in self._parts:
+            part.draw_scores(picture)
+        return picture
+
+    def _centred(self, strokes: Strokes) -> Paths:
+        paths = centre(trace(strokes.graph, is_sorted=True), self._metric, self.ids)
+        return smooth(trim_tips(paths, self._metric, self.ids), self._metric)

@@ -1,0 +1,67 @@
+"""How far pixels lie from the outline of their object, without a distance transform of the whole image."""
+
+from functools import cache, lru_cache
+from itertools import product
+
+import numpy as np
+
+from skeletonnet.compiled import compiled
+
+_NEAR = {2: 8, 3: 4}  # pixels within which every one is looked at
+_GROWTH, _FURTHEST = 1.04, 40_000  # of the shells on which the rest are sampled
+
+
+def clearance(ids: np.ndarray, cells: np.ndarray, metric: np.ndarray, open_border: bool = False) -> np.ndarray:
+    """The radius of the largest ball around each of the (N, D) `cells` that stays within the pixels of its label.
+
+    Past a few pixels it may be some percent too large. At an open border, the object goes on beyond the frame.
+    """
+    return _search(ids.reshape(-1), ids.shape, cells, *_probes(metric.tobytes(), ids.ndim), open_border)
+
+
+@cache
+def fan(ndim: int) -> np.ndarray:
+    """About a hundred unit vectors, no two of them parallel."""
+    reach = max(1, round(300 ** (1 / ndim) / 2))
+    offsets = np.array(list(product(range(-reach, reach + 1), repeat=ndim)))
+    half = offsets[: len(offsets) // 2]
+    half = half[np.gcd.reduce(half, axis=1) == 1]
+    return half / np.linalg.norm(half, axis=1, keepdims=True)
+
+
+@lru_cache(maxsize=8)
+def _probes(stored_metric: bytes, ndim: int) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets to look at, nearest first, and how far away the near side of each of those pixels is."""
+    metric, near = np.frombuffer(stored_metric).reshape(ndim, ndim), _NEAR[ndim]
+    shells = near * _GROWTH ** np.arange(np.log(_FURTHEST / near) / np.log(_GROWTH))
+    rays = np.concatenate([fan(ndim), -fan(ndim)]) @ np.linalg.inv(metric)
+    far = np.rint(shells[:, None, None] * rays).astype(int).reshape(-1, ndim)
+    offsets = np.concatenate([np.indices((2 * near + 1,) * ndim).reshape(ndim, -1).T - near, far[abs(far).max(axis=1) > near]])
+    distances = np.linalg.norm((offsets - 0.5 * np.sign(offsets)) @ metric, axis=1)
+    order = np.argsort(distances, kind="stable")[1:]
+    return offsets[order], distances[order]
+
+
+@compiled
+def _search(
+    flat: np.ndarray,
+    shape: tuple[int, ...],
+    cells: np.ndarray,
+    offsets: np.ndarray,
+    distances: np.ndarray,
+    open_border: bool,
+) -> np.ndarray:
+    radii = np.empty(len(cells))
+    for row in range(len(cells)):
+        centre = 0
+        for axis in range(len(shape)):
+            centre = centre * shape[axis] + cells[row, axis]
+        for probe in range(len(offsets)):
+            pixel, outside = 0, False
+            for axis in range(len(shape)):
+                cell = cells[row, axis] + offsets[probe, axis]
+                pixel, outside = pixel * shape[axis] + cell, outside | (cell < 0) | (cell >= shape[axis])
+            radii[row] = distances[probe]
+            if not open_border if outside else flat[pixel] != flat[centre]:
+                break
+    return radii
