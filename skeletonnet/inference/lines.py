@@ -9,12 +9,11 @@ from skeletonnet.encoding.dense import Dense
 from skeletonnet.encoding.finishing import own_lines
 from skeletonnet.encoding.network import Run
 from skeletonnet.encoding.tones import with_dark_lines
-from skeletonnet.skeleton.junctions import merge_junctions
+from skeletonnet.skeleton.crossings import tidy
 from skeletonnet.skeleton.pixels import draw_paths, graph_of_pixels
 from skeletonnet.skeleton.profiles import measure_profiles
 from skeletonnet.skeleton.pruning import shave
 from skeletonnet.skeleton.skeleton import Skeleton
-from skeletonnet.skeleton.smoothing import smooth
 from skeletonnet.skeleton.tracing import trace
 from skeletonnet.skeleton.transform import Transform
 
@@ -30,8 +29,8 @@ def find_lines(image: np.ndarray, encoding: Dense, run: Run, threshold: float, t
     else:
         score = encoding.maps(image, run, ["fused"])["fused"]
     lines = own_lines(score, threshold, encoding.reads).view(np.uint8)
-    traced = shave(trace(graph_of_pixels(lines)), np.eye(2), _SPUR)
+    traced = shave(trace(graph_of_pixels(lines), is_sorted=True), np.eye(2), _SPUR)
     plane = with_dark_lines(image, lines != 0) if plane is None else plane
-    paths = measure_profiles(merge_junctions(smooth(traced, metric), metric), metric, np.ascontiguousarray(plane))
+    paths = measure_profiles(tidy(traced, metric), metric, np.ascontiguousarray(plane))
     drawn = partial(draw_paths, traced, lines.shape, lines, np.uint8)
     return Skeleton(paths, lines.shape, transform, image=drawn, score=score)

@@ -17,7 +17,7 @@ from skeletonnet.io.picture import Calibration
 from skeletonnet.masks import as_labels, as_mask
 from skeletonnet.raster import cleaning
 from skeletonnet.skeleton.inside import keep_inside
-from skeletonnet.skeleton.junctions import merge_junctions
+from skeletonnet.skeleton.crossings import tidy
 from skeletonnet.skeleton.skeleton import Skeleton
 from skeletonnet.skeleton.transform import Transform
 from skeletonnet.skeleton.widths import measure_widths
@@ -121,7 +121,7 @@ def extract(
     """
     shape, transform = _shape(mask, labels, close_gaps, level, foreground, spacing, unit)
     found, metric = _find(shape, transform, model, detail, fill_holes, open_border), transform.metric
-    ids, paths = found.ids, merge_junctions(found.paths(), metric)
+    ids, paths = found.ids, tidy(found.paths(), metric)
     paths = measure_widths(keep_inside(paths, ids) if found.lies_inside else paths, metric, ids)
     return Skeleton(
         paths, ids.shape, transform, mask=ids, image=found.image, score=found.score, filled_holes=found.filled

@@ -14,7 +14,6 @@ from skeletonnet.raster import holes
 from skeletonnet.raster.padding import pad, unpad
 from skeletonnet.skeleton.paths import Paths
 from skeletonnet.skeleton.pixels import graph_of_pixels
-from skeletonnet.skeleton.smoothing import smooth
 from skeletonnet.skeleton.tracing import trace
 from skeletonnet.skeleton.transform import Transform
 
@@ -34,7 +33,6 @@ class OwnLines:
         transform: Transform,
     ) -> None:
         self.ids, self.filled = holes.fill_holes(shape, fill_holes)
-        self._metric = transform.metric
         self.lies_inside = network.encoding.finish == "connected"
         self._lines, self._score = np.zeros_like(self.ids), np.zeros(shape.shape, np.float32)
         self._depth = np.zeros(shape.shape, np.float32)
@@ -49,10 +47,10 @@ class OwnLines:
             self._depth[box][mask] = unpad(cv2.distanceTransform(pad(mask), cv2.DIST_L2, cv2.DIST_MASK_PRECISE))[mask]
 
     def paths(self) -> Paths:
-        """The smoothed lines, with rough radii."""
+        """The lines, with rough radii."""
         graph = graph_of_pixels(self._lines)
         radii = np.maximum(self._depth[*graph.points.astype(int).T] - 0.5, 0.5)
-        return smooth(trace(graph._replace(radii=radii), is_sorted=True), self._metric)
+        return trace(graph._replace(radii=radii), is_sorted=True)
 
     def image(self, dtype: type | None = None) -> np.ndarray:
         """The lines' pixels, with their ids or as booleans."""

@@ -10,7 +10,6 @@ from skeletonnet.inference.network import Network
 from skeletonnet.raster import holes
 from skeletonnet.raster.runs import scan
 from skeletonnet.skeleton.paths import Paths, concatenate
-from skeletonnet.skeleton.smoothing import smooth
 from skeletonnet.skeleton.tips import trim_tips
 from skeletonnet.skeleton.tracing import trace
 from skeletonnet.skeleton.transform import Transform
@@ -37,10 +36,10 @@ class OnAxis:
         self._scores = network.encoding.score(proposal, network.run) if network else score_by_geometry(proposal.axis)
         self._graph = proposal.select(self._scores, network.threshold if network else 0.5, detail)
 
-    def paths(self, metric: np.ndarray) -> Paths:
-        """The smoothed lines, with their discs' radii."""
+    def paths(self) -> Paths:
+        """The lines, with their discs' radii."""
         points = self._graph.points + [side.start for side in self._box]
-        return smooth(trace(self._graph._replace(points=points)), metric)
+        return trace(self._graph._replace(points=points))
 
     def draw(self, image: np.ndarray) -> None:
         """Put the lines into a blank image."""
@@ -86,8 +85,8 @@ class Proposed:
         self._parts.append(Strokes(runs, self.ids, self._metric, spacing, detail, open_border, nested))
 
     def paths(self) -> Paths:
-        """The smoothed lines, with rough radii."""
-        return concatenate([part.paths(self._metric) if isinstance(part, OnAxis) else self._centred(part) for part in self._parts])
+        """The lines, with rough radii."""
+        return concatenate([part.paths() if isinstance(part, OnAxis) else self._centred(part) for part in self._parts])
 
     def image(self, dtype: type | None = None) -> np.ndarray:
         """The lines' pixels, with their ids or as booleans."""
@@ -105,4 +104,4 @@ class Proposed:
 
     def _centred(self, strokes: Strokes) -> Paths:
         paths = centre(trace(strokes.graph, is_sorted=True), self._metric, self.ids)
-        return smooth(trim_tips(paths, self._metric, self.ids), self._metric)
+        return trim_tips(paths, self._metric, self.ids)

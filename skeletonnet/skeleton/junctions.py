@@ -24,14 +24,15 @@ def merge_junctions(paths: Paths, metric: np.ndarray, distance: float | None = S
     links = links[sizes[links] < limit]
     if not len(links):
         return paths
-    links = links[np.argsort(sizes[links], kind="stable")]
-    # A link that closes a loop stays, as that loop.
+    return shrink(paths, links[np.argsort(sizes[links], kind="stable")])
+
+
+def shrink(paths: Paths, links: np.ndarray) -> Paths:
+    """Make one node of the two ends of each of these branches, in turn. One that would close a loop stays, as that."""
     shrunk, groups = spanning_forest(paths.ends[links].astype(np.int32), len(paths.degrees))
-    samples = np.column_stack([paths.points, paths.radii])
-    totals = np.zeros((len(groups), samples.shape[1]))
-    np.add.at(totals, groups, samples[paths.node_points])
-    ends = groups[paths.ends]
-    samples[paths.end_points] = totals[ends] / np.bincount(groups)[ends][..., None]
-    kept = np.ones(len(paths), bool)
+    ends, counts = groups[paths.ends], np.maximum(np.bincount(groups), 1)
+    points, radii, kept = paths.points.copy(), paths.radii.copy(), np.ones(len(paths), bool)
+    for column in (*points.T, radii):
+        column[paths.end_points] = (np.bincount(groups, column[paths.node_points]) / counts)[ends]
     kept[links[shrunk]] = False
-    return in_order(take(replace(paths, points=samples[:, :-1], radii=samples[:, -1], ends=ends), kept))
+    return in_order(take(replace(paths, points=points, radii=radii, ends=ends), kept))

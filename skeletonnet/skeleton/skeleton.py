@@ -124,7 +124,8 @@ class Skeleton:
             raise ValueError(f"A skeleton image has two or more dimensions, but this one has shape {ids.shape}.")
         transform = Transform.from_spacing(spacing, ids.ndim, unit)
         ids = ids_of_lines(ids)
-        paths = junctions.merge_junctions(smooth(trace(graph_of_pixels(ids)), transform.metric), transform.metric)
+        paths = trace(graph_of_pixels(ids), is_sorted=True)
+        paths = smooth(junctions.merge_junctions(paths, transform.metric), transform.metric)
         return cls(paths, ids.shape, transform, image=ids, score=score)
 
     @cached_property
