@@ -11,6 +11,7 @@ from .models import load_model as load_model
 from .skeleton.branch import Branch as Branch
 from .skeleton.paths import Paths as Paths
 from .skeleton.skeleton import Skeleton as Skeleton
+from .skeleton.time_lapse import TimeLapse as TimeLapse
 from .skeleton.transform import Transform as Transform
 from .training import train as train
 from .version import __version__ as __version__

@@ -6,6 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
+def suffix_of(path: str | os.PathLike[str]) -> str:
+    """A file's extension in lower case. That of NIfTI may have two parts."""
+    name = Path(path).name.lower()
+    return ".nii.gz" if name.endswith(".nii.gz") else Path(name).suffix
+
+
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Give a temporary path to write to, which becomes `path` only if the block ends well.
@@ -16,7 +22,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder; give the name of a file.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{os.urandom(8).hex()}.part{path.suffix}")
+    temporary = path.with_name(f".{os.urandom(8).hex()}.part{suffix_of(path)}")
     try:
         yield temporary
         temporary.replace(path)

@@ -1,5 +1,7 @@
 """What counts as the foreground of an array, and how large an array may be."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +11,8 @@ from .errors import UnclearForeground, WrongType
 # Within these two, the geometry's integer arithmetic cannot overflow.
 MAX_PIXELS = 400_000_000
 MAX_SIDE = 65_535
+MAX_VOXELS = 2_000_000_000  # with its border, a volume is indexed in 32 bits
+MAX_FOREGROUND = 250_000_000  # voxels, each of which takes about 16 bytes while it is thinned
 
 _PHOTO_MIDTONES = 0.35  # of all pixels; a probability map has mid-tones only along its outlines
 _FLAT = 0.7  # of the pixels between the extremes
@@ -26,23 +30,43 @@ def check_size(shape: tuple[int, ...]) -> None:
         )
 
 
-def as_mask(array: ArrayLike, *, level: float | None = None, dark: bool = False) -> np.ndarray:
-    """The foreground of a 2D array, as booleans.
+def check_volume(shape: tuple[int, ...]) -> None:
+    """Refuse a volume, or a stack of frames, of this shape if it is past the size limit."""
+    if math.prod(shape) > MAX_VOXELS or max(shape) > MAX_SIDE:
+        raise ValueError(
+            f"The stack is {' by '.join(f'{side:,}' for side in shape)} voxels; the limit is {MAX_VOXELS:,} voxels "
+            f"and {MAX_SIDE:,} a side. Crop it or scale it down."
+        )
+
+
+def check_foreground(ids: np.ndarray) -> None:
+    """Refuse a volume with more foreground than the limit."""
+    if ids.size > MAX_FOREGROUND and ids.ndim == 3 and (count := np.count_nonzero(ids)) > MAX_FOREGROUND:
+        raise ValueError(
+            f"The volume has {count:,} voxels of foreground; the limit is {MAX_FOREGROUND:,}. If that is its "
+            "background, say `foreground='dark'` (`--foreground dark`); otherwise split it or scale it down."
+        )
+
+
+def as_mask(array: ArrayLike, *, level: float | None = None, dark: bool = False, stack: bool = False) -> np.ndarray:
+    """The foreground of a 2D array or a stack, as booleans.
 
     Of two values, the higher is the shape. Flat regions on 0, such as ids, all count. Logits are cut at 0, and
     probabilities and greys halfway from their background to full scale. What a masked array hides is background.
 
     Parameters
     ----------
-    array : (H, W) array_like
+    array : array_like
     level : float, optional
         The foreground is what lies above this value, whatever the rule would say. Booleans stay as they are.
     dark : bool
         Take the other side of the cut.
+    stack : bool
+        The array has three axes or more, and none of them holds colours.
 
     Returns
     -------
-    (H, W) bool ndarray
+    bool ndarray
 
     Raises
     ------
@@ -54,34 +78,36 @@ def as_mask(array: ArrayLike, *, level: float | None = None, dark: bool = False)
     >>> as_mask([[0.1, 0.4, 0.9]]).tolist(), as_mask([[0.1, 0.4, 0.9]], level=0.2).tolist()
     ([[False, False, True]], [[False, True, True]])
     """
-    image, hidden = _as_plane(array)
+    image, hidden = _checked(array, stack)
     if level is not None and not np.isfinite(level):
         raise ValueError(f"level is a number, not {level!r}.")
     if image.dtype == bool or image.size == 0:
-        mask = image.astype(bool, copy=False)
+        mask = image if image.dtype == bool else image != 0
     else:
-        mask = image > np.float64(_cut(image) if level is None else level)
+        mask = _above(image, level)
     mask = ~mask if dark else mask
     return mask if hidden is None else mask & ~hidden
 
 
-def as_labels(array: ArrayLike) -> np.ndarray:
-    """A 2D array of object ids as int32, with 0 for the background and for what a masked array hides.
+def as_labels(array: ArrayLike, *, stack: bool = False) -> np.ndarray:
+    """An array of object ids as int32, with 0 for the background and for what a masked array hides.
 
     Parameters
     ----------
-    array : (H, W) array_like
+    array : array_like
+    stack : bool
+        As for `as_mask`.
 
     Returns
     -------
-    (H, W) int32 ndarray
+    int32 ndarray
 
     Examples
     --------
     >>> as_labels([[0.0, 7.0]]).tolist()
     [[0, 7]]
     """
-    image, hidden = _as_plane(array)
+    image, hidden = _checked(array, stack)
     image = image if hidden is None else image * ~hidden
     if image.size and (image.min() < 0 or float(image.max()) > np.iinfo(np.int32).max):
         raise ValueError("Labels must lie between 0, the background, and 2,147,483,647.")
@@ -115,6 +141,15 @@ def is_flat(image: np.ndarray) -> bool:
     step, span = float(image[beside].max()) - float(low), float(high) - float(low)
     is_steep = step >= span / 4 and (step > 1 or span <= 2)
     return bool(is_steep or (len(np.unique(here)) < min(span / 8, 32) and here.max() < 0.9 * high))
+
+
+def _above(image: np.ndarray, level: float | None) -> np.ndarray:
+    if level is None and image.dtype.kind in "iu" and image.itemsize == 1 and image.view(np.uint8).max() <= 1:
+        return image.view(bool)  # as most large volumes are, and no copy is needed
+    if level is None:
+        rows = image.T if image.ndim > 2 and image.flags.f_contiguous else image
+        level = _cut(rows.reshape(-1, rows.shape[-1]))
+    return image > (math.floor(level) if image.dtype.kind in "iu" else np.float64(level))
 
 
 def _cut(image: np.ndarray) -> float:
@@ -163,7 +198,7 @@ def _full_scale(dtype: np.dtype, high: float) -> float:
     return 255 if high < 512 and dtype != np.uint16 else max(65535, high)
 
 
-def _as_plane(array: ArrayLike) -> tuple[np.ndarray, np.ndarray | None]:
+def _checked(array: ArrayLike, stack: bool) -> tuple[np.ndarray, np.ndarray | None]:
     """The checked array, and which pixels are hidden, if any. Those take the value of the background."""
     image = np.asarray(array)
     if image.dtype.kind not in "biuf":
@@ -171,14 +206,14 @@ def _as_plane(array: ArrayLike) -> tuple[np.ndarray, np.ndarray | None]:
             f"A mask is an array of booleans or numbers, not {type(array).__name__} of {image.dtype}. "
             "To read a file, use `skeletonnet.io.images.read_mask`."
         )
-    if image.ndim == 3 and image.shape[2] == 1:
+    if not stack and image.ndim == 3 and image.shape[2] == 1:
         image = image[..., 0]
-    if image.ndim != 2:
+    if not stack and image.ndim != 2:
         raise ValueError(
-            f"A mask is a 2D array, but this one has shape {image.shape}. Pass one channel of a colour mask, "
-            "or one slice of a 3D stack at a time; for a photo, use `skeletonnet.detect`."
+            f"A mask is a 2D array or a (Z, Y, X) volume, but this one has shape {image.shape}. Pass one channel of a "
+            "colour mask; for a photo, use `skeletonnet.detect`. If it is a stack, say `stack='depth'` or `'time'`."
         )
-    check_size(image.shape)
+    (check_volume if stack else check_size)(image.shape)
     hidden = getattr(array, "mask", None) if hasattr(array, "filled") else None
     hidden = np.reshape(hidden, image.shape) if np.any(hidden) and hidden is not None else None
     if hidden is not None:

@@ -75,7 +75,7 @@ def rasterize(cloud: Any) -> Raster:
         raise ValueError("The points are scattered, and fill no shape.")
     if len(every) - len(flat) + np.count_nonzero(hits > mask) >= _FEWEST_LOST:
         _require_no_lost_object(every, mask, grid, widest / grid.pixel)
-    return Raster(mask, Transform(plane.to_world(grid.origin), grid.basis @ plane.basis))
+    return Raster(mask, Transform(plane.to_world(grid.origin), grid.basis @ plane.basis, is_array=False))
 
 
 def _require_no_lost_object(points: np.ndarray, mask: np.ndarray, grid: Transform, spacing: float) -> None:

@@ -17,6 +17,7 @@ from .selection import STROKE_OVERHANG, THIN, choose, odds_of, score_by_reach
 # A stroke holds no disc of radius _WIDEST × (length / width) ** _WIDENING. That parts worms from thin silhouettes.
 _WIDEST, _WIDENING = 2.1, 0.4
 _RIM = np.array([(np.cos(turn), np.sin(turn)) for turn in np.arange(24) * np.pi * 13 / 12])  # far apart, to fail soon
+_SURFACE_NOISE = 1.55  # a surface has far more bumps than an outline, so a branch must stick out this much further
 _TYPICAL_RADIUS = 4.0  # pixels; a branch from a wider place must stick out further, in proportion
 
 
@@ -58,7 +59,7 @@ class Strokes:
         flat, pixels = curves.thin_to_curves(runs, spacing, open_border)
         if hollow is not None and len(hollow):
             pixels = curves.puncture(flat, pixels, shape, hollow)
-        self._pixels, self._edges = pixels, link(flat, pixels, shape, is_thin=True)
+        self._pixels, self._edges = pixels, link(flat, pixels, shape)
         offsets, neighbours, links = adjacency(self._edges, len(pixels))
         path, bounds = chains(offsets, neighbours, links)
         cells, points, ends = _knots(path, bounds, offsets, pixels, shape, metric)
@@ -178,14 +179,14 @@ def _select(
     keep_thin: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Whether each knot stays, and its score. The first four are columns of `Peeled`."""
-    count = len(order)
+    count, least = len(order), 1.0 if points.shape[1] == 2 else _SURFACE_NOISE
     own, steps, unit, overhang = np.empty(count), np.zeros(count), np.empty(count), np.empty(count)
     sure = np.empty(count, np.bool_)
     for node in range(count):
         knot, above = order[node], order[parent[node] if parent[node] >= 0 else node]
         for axis in range(points.shape[1]):
             steps[node] = max(steps[node], abs(points[knot, axis] - points[above, axis]))
-        own[node], unit[node] = (radii[knot] + radii[above]) / 2, max(1.0, radii[above] / _TYPICAL_RADIUS)
+        own[node], unit[node] = (radii[knot] + radii[above]) / 2, max(least, radii[above] / _TYPICAL_RADIUS)
         overhang[node], sure[node] = STROKE_OVERHANG, keep_thin and radii[above] < THIN
     scores = score_by_reach(reach, unit)
     chosen = choose(parent, continues, reach, own, steps, unit, overhang, sure, scores, 0.5, odds)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import lru_cache
 from os import PathLike
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skeletonnet import presets
 from skeletonnet.inference.network import Model, resolve
 from skeletonnet.inference.own_lines import OwnLines
 from skeletonnet.inference.proposed import Proposed
@@ -19,7 +21,9 @@ from skeletonnet.raster import cleaning
 from skeletonnet.skeleton.inside import keep_inside
 from skeletonnet.skeleton.crossings import tidy
 from skeletonnet.skeleton.skeleton import Skeleton
+from skeletonnet.skeleton.time_lapse import TimeLapse
 from skeletonnet.skeleton.transform import Transform
+from skeletonnet.skeleton.tubes import centre_tubes
 from skeletonnet.skeleton.widths import measure_widths
 
 Mask = ArrayLike | str | PathLike[str]
@@ -37,20 +41,22 @@ def skeletonize(
     level: float | None = None,
     foreground: Literal["light", "dark"] | None = None,
     spacing: ArrayLike | None = None,
+    stack: Literal["depth", "time"] | None = None,
 ) -> np.ndarray:
-    """The centre line of a mask, as pixels.
+    """The centre line of a mask or a volume, as pixels.
 
-    It lies inside the mask, has its components (8-connected) and its holes but for pinholes, is one pixel wide but
-    for crossings that need more, and is the same on every run.
+    It lies inside the mask, has its components (joined by corners too) and its holes or tunnels but for pinholes, is
+    one pixel wide but for crossings that need more, and is the same on every run.
 
     Parameters
     ----------
-    mask, model, labels, detail, close_gaps, fill_holes, open_border, level, foreground, spacing
+    mask, model, labels, detail, close_gaps, fill_holes, open_border, level, foreground, spacing, stack
         As for `extract`.
 
     Returns
     -------
-    (H, W) bool ndarray
+    bool ndarray
+        Of the mask's shape.
 
     Examples
     --------
@@ -59,8 +65,11 @@ def skeletonize(
     >>> skeletonize(mask).astype(int)[2]
     array([0, 0, 1, 1, 1, 1, 1, 0, 0])
     """
-    shape, transform = _shape(mask, labels, close_gaps, level, foreground, spacing, None)
-    return _find(shape, transform, model, detail, fill_holes, open_border).image(bool)
+    shape, transform = _shape(mask, labels, level, foreground, spacing, None, stack)
+    options = transform, model, detail, close_gaps, fill_holes, open_border
+    if shape.ndim == len(transform.basis):
+        return _find(shape, *options).image(bool)
+    return np.stack([_find(frame, *options).image(bool) for frame in shape])
 
 
 def extract(
@@ -76,15 +85,17 @@ def extract(
     foreground: Literal["light", "dark"] | None = None,
     spacing: ArrayLike | Transform | None = None,
     unit: str | None = None,
+    stack: Literal["depth", "time"] | None = None,
 ) -> Skeleton:
-    """The skeleton of a mask, to measure, edit and export.
+    """The skeleton of a mask or a volume, to measure, edit and export.
 
     Parameters
     ----------
-    mask : (H, W) array_like, or the path of an image file
+    mask : (H, W) or (Z, Y, X) array_like, or the path of a file
         Booleans, greys or probabilities (see `skeletonnet.masks.as_mask`); with `labels`, ids on a background of 0.
     model : SkeletonNetV2, str, path or None
         A model, a preset's name, a ``.keras`` or ``.onnx`` file, a run folder, or None for geometry alone.
+        The presets leave strokes and volumes to geometry.
     labels : bool
         Give each id a skeleton of its own, even where objects touch.
     detail : float
@@ -92,21 +103,26 @@ def extract(
     close_gaps : bool
         Apply a plain 3×3 closing first, which may join objects and fill holes.
     fill_holes : float, optional
-        Fill every hole of up to this many pixels first; 0 keeps them all. By default, pinholes are filled.
+        Fill every hole of up to this many pixels first; 0 keeps them all. By default, pinholes are filled, and
+        all of a volume's cavities.
     open_border : bool
         Shapes that touch the frame continue past it, so their lines run straight out of the image.
     level : float, optional
         The foreground is what lies above this value.
     foreground : {"light", "dark"}, optional
         Which pixels are the shape. By default the light ones, or in a picture file, those off its background.
-    spacing : float, (float, float) or Transform, optional
-        The size of a pixel, as (row, column). By default, that which an ImageJ or OME TIFF states, or else 1.
+    spacing : float, sequence of float or Transform, optional
+        The size of a pixel, or that along each axis. By default, what the file states, or else 1.
     unit : str, optional
         That of `spacing`, and so of lengths and widths.
+    stack : {"depth", "time"}, optional
+        What the first axis is. It is needed for frames, for a TIFF stack that does not say, and for a volume of four
+        columns or fewer, which looks like a colour picture.
 
     Returns
     -------
     Skeleton
+        Or for a stack in time, a `TimeLapse` of them.
 
     References
     ----------
@@ -119,24 +135,39 @@ def extract(
     >>> [(branch.kind, round(branch.length, 1)) for branch in ring.branches]
     [('loop', 12.5)]
     """
-    shape, transform = _shape(mask, labels, close_gaps, level, foreground, spacing, unit)
-    found, metric = _find(shape, transform, model, detail, fill_holes, open_border), transform.metric
-    ids, paths = found.ids, tidy(found.paths(), metric)
+    shape, transform = _shape(mask, labels, level, foreground, spacing, unit, stack)
+    options = transform, model, detail, close_gaps, fill_holes, open_border
+    if shape.ndim == len(transform.basis):
+        return measured(_find(shape, *options), transform)
+    return cast(Skeleton, TimeLapse(measured(_find(frame, *options), transform) for frame in shape))
+
+
+def measured(found: Proposed | OwnLines, transform: Transform) -> Skeleton:
+    """The lines that were found, smoothed, inside their objects, and with their true widths."""
+    ids, metric = found.ids, transform.metric
+    paths = tidy(found.paths(), metric)
+    paths = centre_tubes(paths, metric, ids) if ids.ndim == 3 else paths
     paths = measure_widths(keep_inside(paths, ids) if found.lies_inside else paths, metric, ids)
     return Skeleton(
         paths, ids.shape, transform, mask=ids, image=found.image, score=found.score, filled_holes=found.filled
     )
 
 
-def as_transform(spacing: ArrayLike | Transform | None, unit: str | None, stated: Calibration | None) -> Transform:
+def as_transform(
+    spacing: ArrayLike | Transform | None, unit: str | None, stated: Calibration | Transform | None, ndim: int = 2
+) -> Transform:
     """What the caller gave, or else what the file states."""
     if isinstance(spacing, Transform):
+        if len(spacing.basis) != ndim:
+            raise ValueError(f"The transform is for {len(spacing.basis)} axes, but the mask has {ndim}.")
         return spacing
-    if spacing is None and unit is not None and (stated is None or stated.unit != unit):
+    if spacing is not None:
+        return Transform.from_spacing(spacing, ndim, unit)
+    if unit is not None and (stated is None or stated.unit not in (unit, None)):
         raise ValueError(f"A unit names that of the spacing, so give a pixel's size in {unit} too.")
-    if spacing is None and stated is not None:
-        spacing, unit = stated
-    return _in_pixels(2) if spacing is None else Transform.from_spacing(spacing, unit=unit)
+    if isinstance(stated, Transform):
+        return replace(stated, unit=unit) if unit else stated
+    return _in_pixels(ndim) if stated is None else Transform.from_spacing(stated.spacing, ndim, stated.unit)
 
 
 @lru_cache
@@ -147,30 +178,49 @@ def _in_pixels(ndim: int) -> Transform:
 def _shape(
     mask: Mask,
     labels: bool,
-    close_gaps: bool,
     level: float | None,
     foreground: str | None,
     spacing: ArrayLike | Transform | None,
     unit: str | None,
+    stack: str | None,
 ) -> tuple[np.ndarray, Transform]:
+    """The mask or labels, and the transform of one frame: it has an axis less if the first is time."""
     if foreground not in (None, "light", "dark"):
         raise ValueError(f"foreground is 'light' or 'dark', not {foreground!r}.")
+    if stack not in (None, "depth", "time"):
+        raise ValueError(f"stack is 'depth' or 'time', not {stack!r}.")
     if labels and (level is not None or foreground):
         raise ValueError("level and foreground do not apply with labels, where 0 is the background.")
-    dark, stated = foreground == "dark" if foreground else None, None
-    if isinstance(mask, str | PathLike):
-        shape, _, stated, _ = read_shape(mask, labels=labels, dark=dark, level=level)
+    dark, stated, is_timed = foreground == "dark" if foreground else None, None, stack == "time"
+    if spacing is not None and not stack:
+        stack = "depth" if np.shape(spacing.spacing if isinstance(spacing, Transform) else spacing) == (3,) else None
+    if not isinstance(mask, np.ndarray) and isinstance(mask, str | PathLike):
+        shape, _, stated, _, is_timed = read_shape(mask, labels=labels, dark=dark, level=level, stack=stack)
     else:
-        shape = as_labels(mask) if labels else as_mask(mask, level=level, dark=bool(dark))
-    return cleaning.close_gaps(shape) if close_gaps else shape, as_transform(spacing, unit, stated)
+        sides = np.shape(mask)
+        is_stack = len(sides) in (3, 3 + is_timed) and (bool(stack) or sides[2] > 4)  # fewer may be colours
+        shape = as_labels(mask, stack=is_stack) if labels else as_mask(mask, level=level, dark=bool(dark), stack=is_stack)
+        is_timed &= is_stack
+    return shape, as_transform(spacing, unit, stated, shape.ndim - is_timed)
 
 
 def _find(
-    shape: np.ndarray, transform: Transform, model: Model, detail: float, fill_holes: float | None, open_border: bool
+    shape: np.ndarray,
+    transform: Transform,
+    model: Model,
+    detail: float,
+    close_gaps: bool,
+    fill_holes: float | None,
+    open_border: bool,
 ) -> Proposed | OwnLines:
     if not 0 <= detail <= 1:
         raise ValueError(f"detail runs from 0 to 1, not {detail!r}.")
-    network = resolve(model)
+    shape = cleaning.close_gaps(shape) if close_gaps else shape
+    # These presets are loaded only once a thick shape needs one.
+    network = None if isinstance(model, str) and model in presets.FOR_THICK_SHAPES else resolve(model)
+    is_own = network is not None and network.scores_strokes
+    if is_own and shape.ndim == 3:
+        raise ValueError("A volume is skeletonized by geometry alone: this model reads 2D images. Leave the model out.")
     if network and network.encoding.finish != "axis":
         return OwnLines(shape, network, detail, fill_holes, open_border, transform)
-    return Proposed(shape, network, detail, fill_holes, open_border, transform)
+    return Proposed(shape, model, not is_own, detail, fill_holes, open_border, transform)

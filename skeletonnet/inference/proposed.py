@@ -6,7 +6,8 @@ from skeletonnet.axis.exact.voronoi import MAX_OUTLINE, check_outline
 from skeletonnet.axis.proposal import Proposal
 from skeletonnet.axis.scores import score_by_geometry
 from skeletonnet.axis.strokes import Strokes, find_strokes
-from skeletonnet.inference.network import Network
+from skeletonnet.inference.network import Model, resolve
+from skeletonnet.masks import check_foreground
 from skeletonnet.raster import holes
 from skeletonnet.raster.runs import scan
 from skeletonnet.skeleton.paths import Paths, concatenate
@@ -26,13 +27,13 @@ class OnAxis:
         self,
         ids: np.ndarray,
         box: tuple[slice, ...],
-        network: Network | None,
+        model: Model,
         detail: float,
         open_border: bool,
         spacing: tuple[float, ...],
     ) -> None:
         self._box, self._proposal = box, Proposal(ids, fill_holes=0, open_border=open_border, spacing=spacing)
-        proposal = self._proposal
+        proposal, network = self._proposal, resolve(model)
         self._scores = network.encoding.score(proposal, network.run) if network else score_by_geometry(proposal.axis)
         self._graph = proposal.select(self._scores, network.threshold if network else 0.5, detail)
 
@@ -58,12 +59,14 @@ class Proposed:
     def __init__(
         self,
         shape: np.ndarray,
-        network: Network | None,
+        model: Model,
+        thins_strokes: bool,
         detail: float,
         fill_holes: float | None,
         open_border: bool,
         transform: Transform,
     ) -> None:
+        check_foreground(shape)
         runs, is_plane, spacing = scan(shape), shape.ndim == 2, transform.spacing
         if is_plane and len(runs.starts) > MAX_OUTLINE // 2:
             check_outline(shape)
@@ -71,18 +74,15 @@ class Proposed:
         self.ids, self._metric, self._parts = runs.image(), transform.metric, list[OnAxis | Strokes]()
         if is_plane:
             if open_border or max(spacing) > _SQUARE_ENOUGH * min(spacing):
-                self._parts.append(OnAxis(self.ids, _WHOLE, network, detail, open_border, spacing))
+                self._parts.append(OnAxis(self.ids, _WHOLE, model, detail, open_border, spacing))
                 return
-            in_strokes = find_strokes(runs, self.ids)
-            if network and network.scores_strokes:
-                in_strokes[:] = False
+            in_strokes = find_strokes(runs, self.ids) if thins_strokes else np.zeros(len(runs.starts), bool)
             if (count := np.count_nonzero(in_strokes)) < len(in_strokes):
-                self._parts.append(OnAxis(*runs.take(~in_strokes).cropped(), network, detail, False, spacing))
+                self._parts.append(OnAxis(*runs.take(~in_strokes).cropped(), model, detail, False, spacing))
                 if not count:
                     return
                 runs = runs.take(in_strokes)
-        nested = hollow if not is_plane and fill_holes is None else None
-        self._parts.append(Strokes(runs, self.ids, self._metric, spacing, detail, open_border, nested))
+        self._parts.append(Strokes(runs, self.ids, self._metric, spacing, detail, open_border, None if is_plane else hollow))
 
     def paths(self) -> Paths:
         """The lines, with rough radii."""

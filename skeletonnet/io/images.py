@@ -17,12 +17,14 @@ from PIL import Image
 from skeletonnet.errors import WrongType
 from skeletonnet.masks import as_labels, as_mask, check_size, has_two_values, is_flat
 from skeletonnet.raster.rgb import as_rgb
+from skeletonnet.skeleton.transform import Transform
 
 from .colour_labels import ids_of
 from .decode import IMAGE_SUFFIXES as IMAGE_SUFFIXES
 from .decode import decode, from_pillow
 from .errors import reading
 from .picture import Calibration, Picture, stack_error
+from .stacks import decode_stack, is_stack
 from .tones import PHOTO_ADVICE, at_full_strength, is_textured, negative, shape_tones, split_alpha
 
 
@@ -31,8 +33,9 @@ class Shape(NamedTuple):
 
     pixels: np.ndarray
     dark: bool  # whether its dark pixels were taken
-    calibration: Calibration | None
+    calibration: Calibration | Transform | None
     has_ids: bool  # whether a mask's regions have several values
+    is_timed: bool = False  # whether the first axis is time
 
 
 def read_mask(path: str | os.PathLike[str], *, dark: bool | None = None, level: float | None = None) -> np.ndarray:
@@ -41,7 +44,7 @@ def read_mask(path: str | os.PathLike[str], *, dark: bool | None = None, level: 
     Parameters
     ----------
     path : str or path
-        A PNG, TIFF, JPEG, BMP, GIF, WebP, PNM or .npy file.
+        A PNG, TIFF, JPEG, BMP, GIF, WebP, PNM or .npy file; or a volume, as NIfTI, NRRD, TIFF or .npy.
     dark : bool, optional
         Whether the shape is darker than its background. By default the frame's edge decides, except in
         .npy files and files of small values, where high is the shape. On a transparent background,
@@ -51,7 +54,7 @@ def read_mask(path: str | os.PathLike[str], *, dark: bool | None = None, level: 
 
     Returns
     -------
-    (H, W) bool ndarray
+    (H, W) or (Z, Y, X) bool ndarray
 
     Examples
     --------
@@ -74,7 +77,7 @@ def read_labels(path: str | os.PathLike[str]) -> np.ndarray:
 
     Returns
     -------
-    (H, W) int32 ndarray
+    (H, W) or (Z, Y, X) int32 ndarray
         0 on the background, and where the file has no data.
 
     Examples
@@ -87,7 +90,12 @@ def read_labels(path: str | os.PathLike[str]) -> np.ndarray:
 
 
 def read_shape(
-    path: str | os.PathLike[str], *, labels: bool = False, dark: bool | None = None, level: float | None = None
+    path: str | os.PathLike[str],
+    *,
+    labels: bool = False,
+    dark: bool | None = None,
+    level: float | None = None,
+    stack: str | None = None,
 ) -> Shape:
     """What `read_mask` or `read_labels` gives, with what else the file tells.
 
@@ -96,6 +104,8 @@ def read_shape(
     path, dark, level
         As for `read_mask`.
     labels : bool
+    stack : {"depth", "time"}, optional
+        What the planes of a stack are, if the file does not say.
 
     Returns
     -------
@@ -108,6 +118,11 @@ def read_shape(
     True
     """
     with reading(path) as file:
+        if is_stack(file, bool(stack)):
+            values, is_timed, transform = decode_stack(file, stack)
+            pixels = as_labels(values, stack=True) if labels else as_mask(values, level=level, dark=bool(dark), stack=True)
+            has_ids = not labels and level is None and values.dtype.kind in "iu" and 1 < values.max() and _has_several(values, pixels)
+            return Shape(pixels, bool(dark), transform, has_ids, is_timed)
         picture = _decode_plane(file)
         if labels:
             ids = ids_of(picture)
@@ -243,6 +258,11 @@ def as_tones(image: ArrayLike | Image.Image) -> np.ndarray:
     colours, alpha = split_alpha(pixels)
     colours = colours if alpha is None else split_alpha(as_rgb(pixels))[0]
     return as_mask(colours) if colours.ndim == 2 and has_two_values(colours) else colours
+
+
+def _has_several(values: np.ndarray, mask: np.ndarray) -> bool:
+    """Whether a mask is all that is not 0 of an array with several such values."""
+    return np.count_nonzero(values) == np.count_nonzero(mask) and not has_two_values(values)
 
 
 def _shown(picture: Picture) -> np.ndarray:

@@ -42,6 +42,6 @@ def upright(pixels: np.ndarray, orientation: int | None) -> np.ndarray:
 def stack_error(contents: str) -> ValueError:
     """The refusal of a file that holds more than one image."""
     return ValueError(
-        f"This is a 3D stack ({contents}), and skeletonnet works on 2D images. Save each slice as a file "
-        "and pass their folder; for the skeleton of a volume, use skimage.morphology.skeletonize."
+        f"This is a stack ({contents}), where one 2D image is needed. Save each slice as a file and pass their "
+        "folder. A stack of masks is read from TIFF, NIfTI, NRRD or .npy, with `stack=` (`--stack`) if need be."
     )

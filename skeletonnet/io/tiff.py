@@ -1,6 +1,7 @@
 """TIFF files as microscopes, scanners and GDAL write them."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,14 @@ import numpy as np
 import tifffile
 
 from skeletonnet.masks import check_size
+from skeletonnet.skeleton.transform import Transform
 
 from .errors import decoding
 from .picture import ORIENTATION_TAG, Calibration, Picture, stack_error, upright
+from .units import METRES, unit_name
 
 _NODATA_TAG = 42113
 _ALPHAS = (tifffile.EXTRASAMPLE.ASSOCALPHA, tifffile.EXTRASAMPLE.UNASSALPHA)
-_MICRONS = ("micron", "microns", "um", "μm", "\\u00B5m", "\\u00b5m")
-_NO_UNITS = ("", "pixel", "pixels", "px", "inch", "inches", "in")  # inches come from a printer's dpi
-_METRES = {"pm": 1e-12, "Å": 1e-10, "nm": 1e-9, "µm": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3}
 
 
 def decode_tiff(path: Path) -> Picture:
@@ -26,11 +26,9 @@ def decode_tiff(path: Path) -> Picture:
         tiff = tifffile.TiffFile(path)
     with tiff:
         with decoding("TIFF"):
-            images = [series for series in tiff.series if not series.keyframe.is_mask]
-            series = max(images, key=lambda one: one.keyframe.imagelength * one.keyframe.imagewidth)  # no thumbnail
-            page = series.keyframe
+            page = (images := _full_size(tiff))[0].keyframe
             shape = (int(page.imagelength), int(page.imagewidth))
-            slices = sum(other.size // page.size for other in images if other.keyframe.shape == page.shape)
+            slices = sum(other.size // page.size for other in images)
             slices, samples = int(slices * page.imagedepth), int(page.samplesperpixel)
             tile = (int(page.tilelength * page.tiledepth), int(page.tilewidth))
             has_alpha = any(kind in _ALPHAS for kind in page.extrasamples)
@@ -60,6 +58,49 @@ def decode_tiff(path: Path) -> Picture:
                 missing=upright(missing, orientation) if missing.any() else None,
                 calibration=_calibration(tiff, page, turned=orientation in (5, 6, 7, 8)),
             )
+
+
+def is_tiff_stack(path: Path, said: bool) -> bool:
+    """Whether the file has several planes. tifffile stores a stack of three or four as colours, so those count if `said`."""
+    with decoding("TIFF"), tifffile.TiffFile(path) as tiff:
+        sides = _axes(_full_size(tiff))
+        return any(side > 1 and axis not in "YX" and (axis != "S" or side > 4 or said and tiff.is_shaped) for axis, side in sides)
+
+
+def tiff_stack(path: Path) -> tuple[list[tuple[str, int]], Callable[[], np.ndarray], Transform | None]:
+    """Each axis's letter and length; what reads the values; and the transform of a (Z, Y, X) volume."""
+    with decoding("TIFF"), tifffile.TiffFile(path) as tiff:
+        page = (images := _full_size(tiff))[0].keyframe
+        sides = [side for side in _axes(images) if side[1] > 1 or side[0] in "YX"]
+        if len(sides) == 3 and sides[2][0] == "S" and tiff.is_shaped:  # a volume with three or four columns
+            sides = list(zip("SYX", (side for _, side in sides), strict=True))
+        flat, deep = (_stated_sizes(tiff, page, axes) for axes in ("YX", "ZYX"))
+        check_size((int(page.tilelength * page.tiledepth), int(page.tilewidth)))
+
+    def load() -> np.ndarray:
+        with tifffile.TiffFile(path) as tiff:
+            parts = [series.asarray(maxworkers=1) for series in _full_size(tiff)]
+            if any(page is None for series in _full_size(tiff) for page in series.pages):
+                raise ValueError("planes are missing")
+            return parts[0] if len(parts) == 1 else np.stack(parts)
+
+    letters = {"Z": "Z", "T": "T", "Y": "Y", "X": "X", "C": "C", "S": "C"}
+    stated = deep or (flat and ([np.nan, *flat[0]], flat[1]))
+    if stated and not deep and any(axis == "Z" for axis, _ in sides):
+        stated = None  # a depth in slices beside lengths in a unit would make nonsense of both
+    transform = stated and Transform.from_spacing(np.nan_to_num(stated[0], nan=stated[0][1]), 3, stated[1])
+    return [(letters.get(axis, "?"), side) for axis, side in sides], load, transform
+
+
+def _full_size(tiff: Any) -> list[Any]:
+    """The file's series, but for masks and thumbnails."""
+    images = [series for series in tiff.series if not series.keyframe.is_mask]
+    page = max((series.keyframe for series in images), key=lambda page: page.imagelength * page.imagewidth)
+    return [series for series in images if series.keyframe.shape == page.shape]
+
+
+def _axes(images: list[Any]) -> list[tuple[str, int]]:
+    return [("Q", len(images)), *zip(images[0].axes, map(int, images[0].shape), strict=True)]
 
 
 def _samples(page: Any, path: Path | None = None) -> np.ndarray:
@@ -99,20 +140,26 @@ def _missing(tiff: Any, page: Any, pixels: np.ndarray) -> np.ndarray:
 
 
 def _calibration(tiff: Any, page: Any, turned: bool) -> Calibration | None:
-    """What ImageJ or OME states. A resolution alone is a printer's."""
-    sizes, units = [0.0, 0.0], ["", ""]
+    stated = _stated_sizes(tiff, page, "XY" if turned else "YX")
+    return stated and Calibration((stated[0][0], stated[0][1]), stated[1])
+
+
+def _stated_sizes(tiff: Any, page: Any, axes: str) -> tuple[list[float], str] | None:
+    """A pixel's size along these axes, and its unit, as ImageJ or OME states them. A resolution alone is a printer's."""
+    sizes: dict[str, float] = {}
     with suppress(KeyError, TypeError, ValueError, ZeroDivisionError, SyntaxError):  # these fields are optional
         if tiff.is_ome:
             image = tifffile.xml2dict(tiff.ome_metadata)["OME"]["Image"]
             stated = (image[0] if isinstance(image, list) else image)["Pixels"]
-            sizes = [float(stated[f"PhysicalSize{axis}"]) for axis in "YX"]
-            units = [stated.get(f"PhysicalSize{axis}Unit", "µm") for axis in "YX"]
+            units = {axis: unit_name(stated.get(f"PhysicalSize{axis}Unit", "µm")) for axis in axes}
+            sizes = {axis: float(stated[f"PhysicalSize{axis}"]) for axis in axes}
         elif stated := tiff.imagej_metadata:
-            sizes = [length / count for count, length in (page.tags[f"{axis}Resolution"].value for axis in "YX")]
-            units = [stated.get("yunit", stated["unit"]), stated["unit"]]
-    down, across = ("µm" if unit in _MICRONS else str(unit) for unit in units)
-    if down != across and {down, across} <= _METRES.keys():
-        sizes[0], down = sizes[0] * _METRES[down] / _METRES[across], across
-    if down != across or across.lower() in _NO_UNITS or not all(0 < size < math.inf for size in sizes):
+            units = {axis: unit_name(stated.get(f"{axis.lower()}unit", stated["unit"])) for axis in axes}
+            resolutions = {axis: page.tags[f"{axis}Resolution"].value for axis in "YX"}
+            sizes = {axis: length / count for axis, (count, length) in resolutions.items()}
+            sizes["Z"] = abs(float(stated.get("spacing", 1)))
+    if not sizes or not (unit := units["X"]) or not all(0 < sizes[axis] < math.inf for axis in axes):
         return None
-    return Calibration((sizes[turned], sizes[not turned]), across)
+    if {*units.values()} <= METRES.keys():
+        return [sizes[axis] * (METRES[str(units[axis])] / METRES[unit]) for axis in axes], unit
+    return ([sizes[axis] for axis in axes], unit) if {*units.values()} == {unit} else None

@@ -6,6 +6,7 @@ from pathlib import Path
 # What each preset learnt from.
 DATA = {"pixel": "masks", "pixel-dense": "masks", "point": "points", "lines": "images", "photo": "photos"}
 NAMES = tuple(DATA)
+FOR_THICK_SHAPES = ("pixel", "point")  # they leave strokes to thinning
 ONNX_FORMATS = ("1", "2")  # of an exported model; the second names the settings of its inputs
 
 

@@ -1,4 +1,4 @@
-"""Small repairs to a 2D mask or label image, made before its axis is taken."""
+"""Small repairs to a mask or label image, made before its axis is taken."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from skeletonnet.compiled import compiled, inlined
 
 from .padding import pad, unpad
+from .runs import strides
 from .topology import SIMPLE, ring, ring_steps
 
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -34,21 +35,26 @@ def close_notches(ids: np.ndarray) -> np.ndarray:
 
 
 def close_gaps(ids: np.ndarray) -> np.ndarray:
-    """A plain 3×3 closing, as OpenCV's: it also fills a gap of one pixel to the border. One between labels stays."""
+    """A plain 3×3 (×3) closing, as OpenCV's: it also fills a gap of one pixel to the border. One between labels stays."""
     if not ids.size:
         return ids
     padded = pad(ids)
-    rows, cols = np.divmod(np.flatnonzero(pad(_gaps(ids))), padded.shape[1])
-    around = np.stack([padded[rows + down, cols + across] for down in (-1, 0, 1) for across in (-1, 0, 1)])
+    flat, gaps = padded.ravel(), np.flatnonzero(pad(_gaps(ids)))
+    steps = (np.indices((3,) * ids.ndim).reshape(ids.ndim, -1).T - 1) @ strides(ids.shape)
+    around = np.stack([flat[gaps + step] for step in steps])
     label = around.max(axis=0)
-    padded[rows, cols] = label * ((around == label) | (around == 0)).all(axis=0)
+    flat[gaps] = label * ((around == label) | (around == 0)).all(axis=0)
     return unpad(padded)
 
 
 def _gaps(image: np.ndarray, **border: Any) -> np.ndarray:
     """The pixels that a closing adds."""
     inside = (image != 0).view(np.uint8)
-    return cv2.morphologyEx(inside, cv2.MORPH_CLOSE, _SQUARE, **border) > inside
+    if image.ndim == 2:
+        return cv2.morphologyEx(inside, cv2.MORPH_CLOSE, _SQUARE, **border) > inside
+    from scipy.ndimage import grey_closing
+
+    return grey_closing(inside, 3, mode="nearest") > inside
 
 
 @inlined

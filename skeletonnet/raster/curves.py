@@ -1,17 +1,18 @@
 """Thin a mask or a label image to curves, in 2D and 3D, visiting only its foreground.
 
-Layers come off from each side in turn (Palágyi 2014), one pixel at a time, and only where that keeps the topology.
+Layers come off from each side in turn, one pixel at a time, and only where that keeps the topology.
 The kernels take the image padded and flattened, and change it in place.
 """
+
+from functools import partial
 
 import numpy as np
 
 from skeletonnet.compiled import compiled
+from skeletonnet.progress import watched
 
-from .runs import Runs, strides
+from .runs import Runs, listed, strides
 from .topology import is_simple, sides, surroundings
-
-_STRETCH = 16
 
 
 def thin_to_curves(runs: Runs, spacing: tuple[float, ...], open_border: bool = False) -> tuple[np.ndarray, np.ndarray]:
@@ -20,10 +21,10 @@ def thin_to_curves(runs: Runs, spacing: tuple[float, ...], open_border: bool = F
     Layers come off as often along each axis as its `spacing` needs. At an open border, none comes off the frame's side.
     """
     flat, steps = runs.padded(), strides(runs.shape)
-    pixels = _listed(runs.starts, runs.stops)
-    if open_border:
-        pixels = _erode(flat, pixels, steps, spacing, runs.shape)
-    return flat, settle(flat, _erode(flat, pixels, steps, spacing, (0,) * len(steps)), steps)
+    pixels = listed(runs.starts, runs.stops)
+    for frame in (runs.shape, (0,) * len(steps))[not open_border :]:
+        pixels = watched(partial(_erode, flat, pixels, steps, spacing, frame), len(pixels), "voxel")
+    return flat, settle(flat, pixels, steps)
 
 
 def puncture(flat: np.ndarray, pixels: np.ndarray, shape: tuple[int, ...], labels: np.ndarray) -> np.ndarray:
@@ -34,7 +35,12 @@ def puncture(flat: np.ndarray, pixels: np.ndarray, shape: tuple[int, ...], label
 
 @compiled
 def _erode(
-    flat: np.ndarray, pixels: np.ndarray, steps: tuple[int, ...], spacing: tuple[float, ...], frame: tuple[int, ...]
+    flat: np.ndarray,
+    pixels: np.ndarray,
+    steps: tuple[int, ...],
+    spacing: tuple[float, ...],
+    frame: tuple[int, ...],
+    done: np.ndarray,
 ) -> np.ndarray:
     """Take layers off the set `pixels` until none will come, and give the rest. A `frame`, or shape, shelters them.
 
@@ -62,7 +68,7 @@ def _erode(
             for index in range(counts[side]):
                 pixel = layer[np.uint32(size)] = exposed[side, index]
                 size += (flat[pixel] != 0) & (flat[np.uint32(pixel - step)] == flat[pixel])
-            counts[side] = 0
+            counts[side], done[0] = 0, done[0] + size
             for index in range(size):
                 pixel = layer[index]
                 label = flat[pixel]
@@ -88,20 +94,6 @@ def _within(pixels: np.ndarray, step: int, side: int) -> int:
         pixels[count] = pixels[index]
         count += 0 < (pixels[index] + step) // abs(step) % (side + 2) <= side
     return count
-
-
-@compiled
-def _listed(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    area = count = 0
-    for run in range(len(starts)):
-        area += stops[run] - starts[run]
-    pixels = np.empty(area + _STRETCH, np.uint32)
-    for run in range(len(starts)):
-        for first in range(starts[run], stops[run], _STRETCH):
-            for offset in range(_STRETCH):  # too many, but most runs then take the same steps, which is far quicker
-                pixels[np.uint64(count + offset)] = first + offset
-            count += min(_STRETCH, stops[run] - first)
-    return pixels[:area]
 
 
 @compiled

@@ -1,82 +1,87 @@
 """Which pixels of a thin image are joined, in any number of dimensions."""
 
 from functools import lru_cache
-from itertools import combinations, product
+from itertools import product
 
 import numpy as np
 
 from skeletonnet.compiled import compiled
-from skeletonnet.graph import join
+from skeletonnet.graph import adjacency
 
 from .runs import strides
 
+_LONGEST_CYCLE = 64  # edges; a false loop has three or four, and only a solid image has any longer
 
-def link(flat: np.ndarray, pixels: np.ndarray, shape: tuple[int, ...], is_thin: bool = False) -> np.ndarray:
+
+def link(flat: np.ndarray, pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """The (E, 2) steps between neighbours of one label, as rows of `pixels`: all set pixels of the padded, flat image.
 
-    A step is left out if, within some 2×2 (×2...) block, shorter steps already join its ends. That makes no false
-    loop where a line turns a corner. It is quicker to know that the image `is_thin`: only its ends are simple.
+    Three pixels that all touch enclose nothing. So the longest step of each such false loop is left out, and the graph
+    has exactly the loops of the image.
     """
-    return _link(flat, pixels, *_blocks(shape), is_thin)
+    edges = _neighbours(flat, pixels, _steps(shape))
+    return _without_false_loops(edges, *adjacency(edges, len(pixels)))
 
 
 @lru_cache(maxsize=64)
-def _blocks(shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    corners, pairs, directions = _pairs(len(shape))
-    return corners @ strides(shape), pairs, directions
-
-
-@lru_cache
-def _pairs(ndim: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A block's corners; their pairs, shortest first; and where the pairs of each direction begin among those."""
-    corners = np.array(list(product((0, 1), repeat=ndim)))
-    steps = {pair: corners[pair[1]] - corners[pair[0]] for pair in combinations(range(len(corners)), 2)}
-    pairs = sorted(steps, key=lambda pair: (abs(steps[pair]).sum(), tuple(-steps[pair]), pair))
-    turns = np.diff([steps[pair] for pair in pairs], axis=0).any(axis=1)
-    return corners, np.array(pairs), np.flatnonzero([True, *turns, True])
+def _steps(shape: tuple[int, ...]) -> np.ndarray:
+    """To each later neighbour, shortest first."""
+    steps = sorted(product((1, 0, -1), repeat=len(shape)), key=np.count_nonzero)
+    return np.array([step for step in steps if step > (0,) * len(shape)]) @ strides(shape)
 
 
 @compiled
-def _link(
-    flat: np.ndarray, pixels: np.ndarray, corners: np.ndarray, pairs: np.ndarray, directions: np.ndarray, is_thin: bool
-) -> np.ndarray:
-    """`corners` are the flat offsets within a block; the rest is from `_pairs`."""
-    count, ways = len(pixels), len(directions) - 1
-    edges, found = np.empty((count * ways + 1, 2), np.int32), 0
-    for way in range(ways):
-        step, first = corners[pairs[directions[way], 1]] - corners[pairs[directions[way], 0]], found
-        for index in range(count):
-            edges[found, 0], edges[found, 1] = index, way
-            found += flat[pixels[index] + step] == flat[pixels[index]]
-        target = 0
+def _neighbours(flat: np.ndarray, pixels: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    edges, found = np.empty((len(pixels) * len(steps) + 1, 2), np.int32), 0
+    for step in steps:
+        first, target = found, 0
+        for index in range(len(pixels)):
+            edges[np.uint64(found), 0] = index
+            found += flat[np.uint64(pixels[index] + step)] == flat[pixels[index]]
         for edge in range(first, found):
-            while pixels[target] < pixels[edges[edge, 0]] + step:
+            target = max(target, edges[edge, 0] + 1)
+            while pixels[np.uint64(target)] < pixels[edges[edge, 0]] + step:
                 target += 1
             edges[edge, 1] = target
-    degrees, leaders, kept = np.zeros(count, np.int32), np.empty(len(corners), np.int32), 0
-    for edge in range(found):
-        degrees[edges[edge, 0]] += 1
-        degrees[edges[edge, 1]] += 1
-    for edge in range(found):
-        a, b, is_needed = edges[edge, 0], edges[edge, 1], True
-        if degrees[a] + degrees[b] > 4 or not is_thin:  # in a thin image, only at a junction is a step spare
-            is_needed = _is_needed(flat, pixels[a], pixels[b], corners, pairs, leaders)
-        edges[kept, 0], edges[kept, 1] = a, b
-        kept += is_needed
-    return edges[:kept]
+    return edges[:found]
 
 
 @compiled
-def _is_needed(flat: np.ndarray, a: int, b: int, corners: np.ndarray, pairs: np.ndarray, leaders: np.ndarray) -> bool:
-    """Whether the step between two pixels is in the shortest spanning tree of each block that holds them both."""
-    for own in range(len(pairs)):
-        if corners[pairs[own, 1]] - corners[pairs[own, 0]] == b - a:
-            origin = a - corners[pairs[own, 0]]
-            for corner in range(len(corners)):
-                leaders[corner] = corner
-            for pair in range(own + 1):
-                first, second = pairs[pair, 0], pairs[pair, 1]
-                is_set = flat[origin + corners[first]] == flat[a] == flat[origin + corners[second]]
-                if is_set and not join(leaders, first, second) and pair == own:
-                    return False
-    return True
+def _without_false_loops(
+    edges: np.ndarray, offsets: np.ndarray, neighbours: np.ndarray, links: np.ndarray
+) -> np.ndarray:
+    """Reduce the triangles by one another, as in persistent homology (Edelsbrunner et al. 2002).
+
+    A cycle is its edges, last first, and then -1. Each that is new costs its last edge, and is kept in `cycles` at
+    ``places[edge]``. The rest is from `adjacency`.
+    """
+    places, cycles, size = np.zeros(len(edges), np.int64), np.empty(6 * len(edges) + _LONGEST_CYCLE, np.int32), 1
+    cycle, merged = np.empty(2 * _LONGEST_CYCLE, np.int32), np.empty(2 * _LONGEST_CYCLE, np.int32)
+    for edge in range(len(edges)):
+        a, b = edges[edge, 0], edges[edge, 1]
+        if offsets[a + 1] - offsets[a] == 2 and offsets[b + 1] - offsets[b] == 2:
+            if neighbours[offsets[a]] + neighbours[offsets[a] + 1] - b != neighbours[offsets[b]] + neighbours[offsets[b] + 1] - a:
+                continue
+        for one in range(offsets[a], offsets[a + 1]):
+            for other in range(offsets[b], offsets[b + 1]):
+                if neighbours[one] != neighbours[other] or max(links[one], links[other]) > edge:
+                    continue
+                cycle[0], cycle[1], cycle[3] = edge, max(links[one], links[other]), -1
+                cycle[2], length = min(links[one], links[other]), 3
+                while 0 < length < _LONGEST_CYCLE and places[cycle[0]]:
+                    mine, theirs, length = 0, places[cycle[0]], 0
+                    while cycle[mine] >= 0 or cycles[theirs] >= 0:
+                        x, y = cycle[mine], cycles[theirs]
+                        merged[length], length, mine, theirs = max(x, y), length + (x != y), mine + (x >= y), theirs + (y >= x)
+                    merged[length] = -1
+                    for index in range(length + 1):
+                        cycle[index] = merged[index]
+                if 0 < length < min(_LONGEST_CYCLE, len(cycles) - size):
+                    places[cycle[0]] = size
+                    for index in range(length + 1):
+                        cycles[size], size = cycle[index], size + 1
+    kept = 0
+    for edge in range(len(edges)):
+        edges[kept, 0], edges[kept, 1] = edges[edge, 0], edges[edge, 1]
+        kept += places[edge] == 0
+    return edges[:kept]

@@ -13,6 +13,8 @@ import numpy as np
 from skeletonnet.compiled import compiled, read_only
 from skeletonnet.graph import flatten, join
 
+_STRETCH = 16
+
 
 class Runs(NamedTuple):
     """The runs in the array's order. They are flat indices into the image with one pixel of background all around."""
@@ -116,6 +118,21 @@ def connect(starts: np.ndarray, stops: np.ndarray, shifts: np.ndarray, reach: in
             earlier, later = earlier + ends_first, later + 1 - ends_first
     flatten(leaders)
     return leaders, overlaps
+
+
+@compiled
+def listed(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """Every pixel of the runs, as uint32."""
+    area = count = 0
+    for run in range(len(starts)):
+        area += stops[run] - starts[run]
+    pixels = np.empty(area + _STRETCH, np.uint32)
+    for run in range(len(starts)):
+        for first in range(starts[run], stops[run], _STRETCH):
+            for offset in range(_STRETCH):  # too many, but most runs then take the same steps, which is far quicker
+                pixels[np.uint64(count + offset)] = first + offset
+            count += min(_STRETCH, stops[run] - first)
+    return pixels[:area]
 
 
 @compiled

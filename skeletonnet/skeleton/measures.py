@@ -2,42 +2,74 @@
 
 import numpy as np
 
-from .paths import Paths, steps
+from skeletonnet.compiled import compiled
+
+from .paths import Paths, distance, steps
 from .transform import Transform
 
+Table = dict[str, np.ndarray]
 
-def branch_table(paths: Paths, transform: Transform) -> dict[str, np.ndarray]:
-    """The columns of `Skeleton.table`."""
+
+def branch_table(paths: Paths, transform: Transform, objects: np.ndarray) -> Table:
+    """The columns of `Skeleton.table`, given each branch's object."""
     moves = steps(paths, transform.basis)
-    lengths = np.add.reduceat(moves, paths.offsets[:-1])
-    first, last = paths.end_points.T
-    chords = np.linalg.norm((paths.points[last] - paths.points[first]) @ transform.basis, axis=1)
-    mean_widths, max_widths = _widths(paths, transform, moves)
+    lengths, ends = np.add.reduceat(moves, paths.offsets[:-1]), paths.points[paths.end_points]
+    chords = np.sqrt((((ends[:, 1] - ends[:, 0]) @ transform.basis) ** 2).sum(axis=1))
+    gram, starts, stops = transform.metric @ transform.metric.T, *transform.to_world(ends).transpose(1, 2, 0)
+    widths = 2 * transform.pixel * _radii(paths.points, paths.radii, moves, paths.offsets, paths.at_junction, gram)
     return {
         "label": paths.labels.astype(int),
         "kind": paths.kinds.copy(),
-        "start": paths.ends[:, 0].astype(int),
-        "end": paths.ends[:, 1].astype(int),
+        "start": paths.ends[:, 0].copy(),
+        "end": paths.ends[:, 1].copy(),
         "length": lengths,
-        "mean_width": mean_widths,
-        "max_width": max_widths,
+        "mean_width": widths[0],
+        "max_width": widths[1],
         "tortuosity": lengths / np.where(chords > 0, chords, np.nan),
         "unit": np.full(len(paths), transform.unit_name),
+        "object": objects.copy(),
+        **coordinate_columns("start_", starts),
+        **coordinate_columns("end_", stops),
     }
 
 
-def _widths(paths: Paths, transform: Transform, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each branch's mean and greatest width, outside the discs of its junctions, where the shape swells.
+def coordinate_columns(prefix: str, coordinates: np.ndarray) -> Table:
+    """A column for each row of `coordinates`: x, y and z."""
+    return {f"{prefix}{'xyz'[axis] if axis < 3 else axis}": column for axis, column in enumerate(coordinates)}
 
-    A branch that lies wholly within them has the width of its narrowest place.
+
+def intensities(points: np.ndarray, image: np.ndarray) -> np.ndarray:
+    """The image at each point, interpolated linearly. Axes past the points' own are channels."""
+    ndim, last = points.shape[1], np.array(image.shape[: points.shape[1]]) - 1
+    low = np.floor(within := points.clip(0, last)).astype(int)
+    values = np.zeros((len(points), *image.shape[ndim:]))
+    for corner in np.ndindex((2,) * ndim):
+        weights = np.where(corner, within - low, 1 - within + low).prod(axis=1)
+        used = weights > 0  # a NaN that has no weight does not spread
+        values[used] += (weights[used] * image[*(low[used] + corner).T].T).T
+    return values
+
+
+@compiled
+def _radii(
+    points: np.ndarray, radii: np.ndarray, moves: np.ndarray, offsets: np.ndarray, met: np.ndarray, gram: np.ndarray
+) -> np.ndarray:
+    """(2, B): each branch's mean and greatest radius, outside the discs of the junctions that it has `met`.
+
+    A branch that lies wholly within them has the radius of its narrowest place.
     """
-    starts, widths, points = paths.offsets[:-1], 2 * transform.pixel * paths.radii, paths.points @ transform.metric
-    own = np.ones(len(points), bool)
-    for end, row in zip(paths.ends.T, paths.end_points.T, strict=True):
-        offsets = points - np.repeat(points[row], paths.sizes, axis=0)
-        reach = np.where(paths.degrees[end] > 2, paths.radii[row], -1)
-        own &= np.sqrt(np.einsum("ij,ij->i", offsets, offsets)) >= np.repeat(reach, paths.sizes)
-    weights = (moves + np.roll(moves, 1) + 1e-9 * transform.pixel) * own
-    total, narrowest = np.add.reduceat(weights, starts), np.minimum.reduceat(widths, starts)
-    mean = np.divide(np.add.reduceat(weights * widths, starts), total, out=narrowest.copy(), where=total > 0)
-    return mean, np.maximum(np.maximum.reduceat(widths * own, starts), mean)
+    result = np.empty((2, len(met)))
+    for branch in range(len(met)):
+        first, last = offsets[branch], offsets[branch + 1] - 1
+        total, weights, least, most = 0.0, 0.0, radii[first], 0.0
+        for row in range(first, last + 1):
+            least = min(least, radii[row])
+            if met[branch, 0] and distance(points, row, first, gram) < radii[first]:
+                continue
+            if met[branch, 1] and distance(points, row, last, gram) < radii[last]:
+                continue
+            weight = moves[row] + moves[row - 1] if last > first else 1.0
+            total, weights, most = total + weight * radii[row], weights + weight, max(most, radii[row])
+        result[0, branch] = total / weights if weights > 0 else least
+        result[1, branch] = most if most > result[0, branch] else result[0, branch]
+    return result

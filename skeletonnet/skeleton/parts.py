@@ -5,6 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from .paths import Paths
+from .rooting import Tree
 from .transform import Transform
 
 
@@ -20,6 +21,13 @@ class Parts(Protocol):
 
     @property
     def mask(self) -> np.ndarray | None: ...
+
+    @property
+    def tree(self) -> Tree: ...
+
+    def table(self) -> dict[str, np.ndarray]: ...
+
+    def objects(self) -> dict[str, np.ndarray]: ...
 
 
 def split(paths: Paths, values: np.ndarray) -> list[np.ndarray]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from skeletonnet.compiled import compiled, inlined, read_only
-from skeletonnet.graph import Graph
+from skeletonnet.graph import Graph, spanning_forest
 
 KINDS = np.array(["line", "limb", "link", "loop", "dot"])
 _DTYPES = {"points": float, "radii": float, "offsets": np.int64, "labels": np.int32, "ends": np.int64}
@@ -84,13 +84,23 @@ class Paths:
     @cached_property
     def kinds(self) -> np.ndarray:
         """One of `KINDS` for each branch."""
-        junctions = self.at_junction[:, 0].astype(int) + self.at_junction[:, 1]
-        return KINDS[np.where(self.ends[:, 0] == self.ends[:, 1], 3 + (self.sizes == 1), junctions)]
+        held = (self.degrees[self.ends] > 1).view(np.uint8)
+        return KINDS[np.where(self.ends[:, 0] == self.ends[:, 1], 3 + (self.sizes == 1), held[:, 0] + held[:, 1])]
 
     @cached_property
     def at_junction(self) -> np.ndarray:
         """(B, 2): whether each end lies on a junction."""
         return self.degrees[self.ends] > 2
+
+    @cached_property
+    def pieces(self) -> np.ndarray:
+        """For each node, the number of its connected part."""
+        return renumbered(spanning_forest(self.ends.astype(np.int32), len(self.degrees))[1])
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """For each point, its branch."""
+        return np.repeat(np.arange(len(self)), self.sizes)
 
     @property
     def has_radii(self) -> bool:
@@ -149,6 +159,38 @@ def take(paths: Paths, kept: np.ndarray) -> Paths:
     return gather(paths, np.repeat(kept, paths.sizes), paths.sizes[kept], paths.labels[kept], paths.ends[kept])
 
 
+def cut(paths: Paths, rows: np.ndarray) -> tuple[Paths, np.ndarray, np.ndarray]:
+    """The paths with a node on each of these rows of `points`; those nodes; and the old branch of each new one."""
+    node_at = np.full(len(paths.points), -1)
+    node_at[paths.end_points] = paths.ends
+    inner = np.unique(rows[node_at[rows] < 0])
+    node_at[inner] = len(paths.degrees) + np.arange(len(inner))
+    firsts, lasts = (np.sort(np.append(side, inner)) for side in paths.end_points.T)
+    sizes, sources = lasts + 1 - firsts, paths.owners[firsts]
+    ends = np.column_stack([node_at[firsts], node_at[lasts]])
+    return gather(paths, ranges(firsts, sizes), sizes, paths.labels[sources], ends), node_at[rows], sources
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Each row with a length of 1, or of 0 if it has none."""
+    return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
+
+
+def travelled(paths: Paths, basis: np.ndarray) -> np.ndarray:
+    """How far each point lies along its branch."""
+    moves = steps(paths, basis)
+    total = np.cumsum(moves) - moves
+    return total - np.repeat(total[paths.offsets[:-1]], paths.sizes)
+
+
+def greatest(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each group in turn, the index of its greatest value; of equal ones, the first."""
+    best = np.full(groups.max(initial=-1) + 1, -np.inf)
+    np.maximum.at(best, groups, values)
+    found = np.flatnonzero(values == best[groups])
+    return found[np.unique(groups[found], return_index=True)[1]]
+
+
 def in_order(paths: Paths) -> Paths:
     """With the nodes numbered in the array's order."""
     rank = np.empty(len(paths.degrees), np.int64)
@@ -168,15 +210,21 @@ def concatenate(parts: Sequence[Paths]) -> Paths:
     return in_order(Paths(points, radii, np.append(0, np.cumsum(sizes)), labels, ends))
 
 
-def to_graph(paths: Paths) -> Graph:
-    """The nodes and then the inner points, joined by single steps."""
+def graph_rows(paths: Paths) -> np.ndarray:
+    """For each point, its place in `to_graph`."""
     inner = np.ones(len(paths.points), bool)
     inner[paths.end_points] = False
-    rows = np.append(paths.node_points, np.flatnonzero(inner))
     rank = np.cumsum(inner, dtype=np.int32) + np.int32(len(paths.degrees) - 1)
     rank[paths.end_points] = paths.ends
+    return rank
+
+
+def to_graph(paths: Paths) -> Graph:
+    """The nodes and then the inner points, joined by single steps."""
+    rank = graph_rows(paths)
+    rows = np.append(paths.node_points, np.flatnonzero(rank >= len(paths.degrees)))
     edges = np.delete(np.column_stack([rank, np.roll(rank, -1)]), paths.end_points[:, 1], axis=0)
-    return Graph(paths.points[rows], paths.radii[rows], np.repeat(paths.labels, paths.sizes)[rows], edges)
+    return Graph(paths.points[rows], paths.radii[rows], paths.labels[paths.owners[rows]], edges)
 
 
 @inlined

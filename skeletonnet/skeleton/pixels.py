@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from skeletonnet.graph import Graph
+from skeletonnet.compiled import compiled
+from skeletonnet.graph import Graph, adjacency
 from skeletonnet.raster.corridor import corridor
+from skeletonnet.raster.curves import settle
 from skeletonnet.raster.drawing import draw, euler_number
 from skeletonnet.raster.lines import edge_pixels, point_pixels
 from skeletonnet.raster.links import link
-from skeletonnet.raster.padding import pad
-from skeletonnet.raster.runs import coordinates
+from skeletonnet.raster.runs import coordinates, listed, scan, strides, unpadded
 
 from .paths import Paths, to_graph
 
@@ -32,8 +33,8 @@ def ids_of_lines(image: np.ndarray) -> np.ndarray:
 
 def graph_of_pixels(ids: np.ndarray) -> Graph:
     """The pixels of a thin image of bytes or int32, in order, each linked to its neighbours of the same id."""
-    flat = pad(ids).ravel()
-    pixels = np.flatnonzero(flat != 0).astype(np.uint32)
+    runs = scan(ids)
+    flat, pixels = runs.padded(), listed(runs.starts, runs.stops)
     points, edges = coordinates(pixels, ids.shape).astype(float), link(flat, pixels, ids.shape)
     return Graph(points, np.full(len(pixels), np.nan), flat[pixels].astype(np.int32), edges)
 
@@ -46,6 +47,46 @@ def draw_paths(paths: Paths, shape: tuple[int, ...], within: np.ndarray | None, 
         return draw(graph, within if has_every_loop else corridor(graph, within))
     image: np.ndarray = np.zeros(shape, dtype)
     lines, owners = edge_pixels(graph.points, graph.edges, shape)
-    image.ravel()[lines] = graph.labels[graph.edges[owners, 0]]
-    image.ravel()[point_pixels(graph.points, shape)] = graph.labels
-    return image
+    pixels = np.append(lines, point_pixels(graph.points, shape))
+    labels = np.append(graph.labels[graph.edges[owners, 0]], graph.labels)
+    image.ravel()[pixels] = labels
+    return _settled(image) if len(shape) <= 3 else image
+
+
+def without_limbs(lines: np.ndarray, paths: Paths) -> np.ndarray:
+    """A thin volume of ids with only those of its limbs that the paths still have. Its loops and parts all stay."""
+    from scipy.spatial import KDTree
+
+    graph, tips = graph_of_pixels(lines), (paths.degrees[paths.ends] == 1) | (paths.sizes == 1)[:, None]
+    held = np.zeros(len(graph.points), bool)
+    labels = np.broadcast_to(paths.labels[:, None], tips.shape)[tips]
+    apart = 2.0 * max(lines.shape)  # so that a tip finds a line of its own label
+    places = np.column_stack([graph.points, apart * graph.labels])
+    if len(places):
+        held[KDTree(places).query(np.column_stack([paths.points[paths.end_points[tips]], apart * labels]))[1]] = True
+    kept, image = _stripped(*adjacency(graph.edges, len(held))[:2], held), np.zeros(lines.shape, lines.dtype)
+    image[*graph.points[kept].astype(int).T] = graph.labels[kept]
+    return _settled(image)
+
+
+def _settled(lines: np.ndarray) -> np.ndarray:
+    """Drawn lines without the pixels that they can spare at corners."""
+    runs = scan(lines)
+    flat, pixels = runs.padded(), listed(runs.starts, runs.stops)
+    settle(flat, pixels, strides(runs.shape))
+    lines.ravel()[unpadded(pixels, runs.shape)] = flat[pixels]
+    return lines
+
+
+@compiled
+def _stripped(offsets: np.ndarray, neighbours: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """Which nodes stay if each leaf goes in turn, unless it is `held`."""
+    degrees, kept = np.diff(offsets), np.ones(len(held), np.bool_)
+    for seed in range(len(held)):
+        node = seed
+        while kept[node] and degrees[node] == 1 and not held[node]:
+            kept[node] = False
+            for other in neighbours[offsets[node] : offsets[node + 1]]:
+                node = other if kept[other] else node
+            degrees[node] -= 1
+    return kept

@@ -14,11 +14,12 @@ from numpy.typing import ArrayLike
 from skeletonnet.compiled import read_only
 from skeletonnet.raster.balls import fill_balls
 
-from . import export, junctions, main_axis, measures, plot, pruning, tips
+from . import export, gaps, junctions, main_axis, measures, objects, plot, pruning, rooting, tips
 from .branch import Branch
 from .inside import keep_inside
+from .parts import split
 from .paths import Paths, lengths
-from .pixels import draw_paths, graph_of_pixels, ids_of_lines
+from .pixels import draw_paths, graph_of_pixels, ids_of_lines, without_limbs
 from .smoothing import smooth
 from .tracing import trace
 from .transform import Transform
@@ -67,6 +68,9 @@ class Skeleton:
     _ids: np.ndarray | None
     _image: Lazy | None
     _score: Lazy | None
+    _plain: Paths  # before any rooting
+    _tree: rooting.Tree | None
+    _rooted_at: np.ndarray | None
 
     def __init__(
         self,
@@ -86,7 +90,7 @@ class Skeleton:
             raise ValueError(f"The mask has shape {mask.shape}, not {shape}.")
         ids = None if mask is None else read_only(np.ascontiguousarray(_as_ids(mask)))
         vars(self).update(paths=paths, shape=tuple(shape), transform=transform, filled_holes=filled_holes)
-        vars(self).update(_ids=ids, _image=image, _score=score)
+        vars(self).update(_ids=ids, _image=image, _score=score, _plain=paths, _tree=None, _rooted_at=None)
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"A Skeleton cannot be changed, so {name} cannot be set. Make a new one.")
@@ -131,14 +135,13 @@ class Skeleton:
     @cached_property
     def image(self) -> np.ndarray:
         """The lines' pixels, as booleans."""
-        return read_only(self.label_image != 0)
+        return read_only(self.label_image.view(bool) if self._id_type == np.uint8 else self.label_image != 0)
 
     @cached_property
     def label_image(self) -> np.ndarray:
         """The same pixels with their objects' ids: uint8 for a plain mask, int32 for a label image."""
         if self._image is None:
-            dtype = np.uint8 if (self.paths.labels == 1).all() else np.int32
-            return read_only(draw_paths(self.paths, self.shape, self._ids, dtype))
+            return read_only(draw_paths(self.paths, self.shape, self._ids, self._id_type))
         return read_only(np.ascontiguousarray(_as_ids(self._image() if callable(self._image) else self._image)))
 
     @cached_property
@@ -149,7 +152,7 @@ class Skeleton:
     @cached_property
     def mask(self) -> np.ndarray | None:
         """The shape that was skeletonized, after any repairs; None for a photo or a traced image."""
-        return None if self._ids is None else read_only(self._ids != 0)
+        return None if self._ids is None else read_only(self._ids.view(bool) if self._ids.itemsize == 1 else self._ids != 0)
 
     @cached_property
     def branches(self) -> list[Branch]:
@@ -166,6 +169,11 @@ class Skeleton:
     def nodes(self) -> np.ndarray:
         """(N, D): ends and junctions in the array's index order, and one point on each plain ring."""
         return read_only(self.paths.nodes)
+
+    @property
+    def tree(self) -> rooting.Tree:
+        """The branches as `rooted` orders them, in columns."""
+        return self._tree or rooting.grow(self.paths, self.transform.metric)
 
     @property
     def spacing(self) -> tuple[float, ...]:
@@ -232,14 +240,113 @@ class Skeleton:
         dict of ndarray
             Columns, as `pandas.DataFrame` takes them: ``label``, ``kind``, ``start``, ``end``, ``length``,
             ``mean_width``, ``max_width``, ``tortuosity``, which is the length over the distance between the
-            ends, and ``unit``. Widths leave out the swelling at junctions. What cannot be measured is NaN.
+            ends, ``unit``, ``object``, which is a row of `objects`, and the ends' coordinates, from ``start_x`` on.
+            Widths leave out the swelling at junctions. What cannot be measured is NaN. `rooted` adds columns.
 
         Examples
         --------
         >>> Skeleton.from_image(np.ones((1, 9)), spacing=0.5).table()["length"]
         array([4.])
         """
-        return measures.branch_table(self.paths, self.transform)
+        table = measures.branch_table(self.paths, self.transform, self._objects)
+        return table if self._tree is None else table | rooting.tree_table(self._tree, self.transform)
+
+    def objects(self) -> dict[str, np.ndarray]:
+        """Measure each object, in physical units. An object is a label, or in a plain mask, a connected part.
+
+        Returns
+        -------
+        dict of ndarray
+            Columns, as for `table`: ``object``, ``label``; the numbers of ``branches``, ``ends``, ``junctions`` and
+            ``loops``; ``length``, of all branches; ``main_length``, from pole to pole; ``width``, the median along
+            the main axis; ``mean_width`` and ``max_width``, of all branches; ``size``, an area or a volume; the
+            centroid, from ``centroid_x`` on; ``touches_border`` and ``unit``.
+
+        Examples
+        --------
+        >>> block = skeletonnet.extract(np.pad(np.ones((10, 30), bool), 2)).objects()
+        >>> [block[name].round().tolist() for name in ("main_length", "width", "size")]
+        [[30.0], [10.0], [300.0]]
+        """
+        owners = objects.objects_of(self._plain, self._has_labels)
+        return objects.object_table(self._plain, self.shape, self.transform, owners, self._ids)
+
+    def rooted(self, at: ArrayLike | None = None) -> Self:
+        """Make each object a tree, whose branches run away from its root. It stays rooted through edits.
+
+        Its `table` gains ``parent``, a row or -1; ``order``, from 1 at the root; ``strahler``; ``distance``, along
+        the branches from the root to this one's far end; and ``angle``, the degrees by which it turns from its parent.
+
+        Parameters
+        ----------
+        at : (D,) or (K, D) array_like, optional
+            Each connected part is rooted where it comes nearest to one of these points: indices of the array, as in
+            `nodes`, or for a cloud or a polygon, its own coordinates. By default, where it is widest.
+
+        Returns
+        -------
+        Skeleton
+            A root within a branch cuts that in two.
+
+        Examples
+        --------
+        >>> image = np.zeros((21, 30), bool)
+        >>> image[10] = image[:10, 20] = True
+        >>> table = Skeleton.from_image(image).rooted(at=(10, 0)).table()
+        >>> table["parent"].tolist(), table["strahler"].tolist(), table["angle"].round().tolist()
+        ([-1, 0, 0], [2, 1, 1], [nan, 90.0, 0.0])
+        """
+        return self._rooted(None if at is None else self._places(at, "at"))
+
+    def sholl(self, radii: ArrayLike, object: int | None = None) -> np.ndarray:
+        """Count how often the branches cross circles, or spheres, around their roots. See `rooted` for those.
+
+        Parameters
+        ----------
+        radii : array_like
+            In physical units.
+        object : int, optional
+            A row of `objects`, to count alone. By default, the counts of all are added.
+
+        Returns
+        -------
+        int ndarray
+            One count for each radius.
+
+        Examples
+        --------
+        >>> Skeleton.from_image(np.ones((1, 30))).rooted(at=(0, 10)).sholl([5, 15, 25]).tolist()
+        [2, 1, 0]
+        """
+        sizes, tree = np.asarray(radii, float), self.tree
+        if not (sizes >= 0).all():
+            raise ValueError(f"radii must be zero or more, not {radii!r}.")
+        owners = objects.objects_of(self._plain, self._has_labels)[tree.sources]
+        counts = rooting.sholl(tree, self.transform, sizes.ravel(), 0 * owners if object is None else owners)
+        return (counts.sum(axis=0) if object is None else counts[object]).reshape(sizes.shape)
+
+    def profile(self, image: ArrayLike) -> list[np.ndarray]:
+        """Read an image along the branches, interpolating linearly.
+
+        Parameters
+        ----------
+        image : array_like
+            Of the skeleton's `shape`, and perhaps with channels last.
+
+        Returns
+        -------
+        list of ndarray
+            For each branch, the value at each of its `points`.
+
+        Examples
+        --------
+        >>> Skeleton.from_image(np.ones((1, 3))).profile([[10, 20, 40]])
+        [array([10., 20., 40.])]
+        """
+        values = np.asarray(image)
+        if values.shape[: len(self.shape)] != self.shape or values.ndim > len(self.shape) + 1:
+            raise ValueError(f"The image has shape {values.shape}, but the skeleton's has {self.shape}.")
+        return split(self.paths, measures.intensities(self.paths.points, values))
 
     def to_networkx(self) -> Any:
         """The skeleton as a graph, in which rings and parallel branches survive.
@@ -284,8 +391,32 @@ class Skeleton:
         >>> Skeleton.from_image(image).prune(5)
         Skeleton(1 branches, length 29, image (5, 30))
         """
-        paths = pruning.prune(self.paths, self.transform.metric, self._in_pixels(length, "length"))
+        paths = pruning.prune(self._plain, self.transform.metric, self._in_pixels(length, "length"))
         return self._with(paths, partial(self._draw, paths, on_own_pixels=True))
+
+    def join_gaps(self, distance: float) -> Self:
+        """Join free ends that point at each other, and then those that point at a line. Parallel lines stay apart.
+
+        Only lines of one label are joined, and never across another. The `mask` is mended along with them.
+
+        Parameters
+        ----------
+        distance : float
+            The widest gap, from outline to outline, in physical units.
+
+        Returns
+        -------
+        Skeleton
+
+        Examples
+        --------
+        >>> Skeleton.from_image([[1] * 20 + [0] * 5 + [1] * 20]).join_gaps(6)
+        Skeleton(1 branches, length 44, image (1, 45))
+        """
+        paths, ids = gaps.join_gaps(self._plain, self.transform.metric, self._in_pixels(distance, "distance"), self._ids)
+        if paths is self._plain:
+            return self
+        return self._with(paths, partial(draw_paths, paths, self.shape, ids, self._id_type), ids)
 
     def main_axis(self) -> Self:
         """Keep one line for each object: its longest route that takes no branch twice.
@@ -303,7 +434,7 @@ class Skeleton:
         >>> len(skeletonnet.extract(skeletonnet.datasets.samples.horse()).main_axis().branches)
         1
         """
-        paths = main_axis.main_axis(self.paths, self.transform.metric)
+        paths = main_axis.main_axis(self._plain, self.transform.metric)
         return self._with(paths, partial(self._draw, paths))
 
     def extend_tips(self) -> Self:
@@ -326,7 +457,7 @@ class Skeleton:
         """
         if self._ids is None or not self.paths.has_radii:
             raise ValueError("This skeleton has no mask and widths, so there is no outline to extend its tips to.")
-        paths = tips.extend_tips(self.paths, self.transform.metric, self._ids)
+        paths = tips.extend_tips(self._plain, self.transform.metric, self._ids)
         return self._with(paths, partial(self._draw, paths))
 
     def merge_junctions(self, distance: float | None = None) -> Self:
@@ -349,7 +480,7 @@ class Skeleton:
         ['limb', 'limb', 'limb', 'limb']
         """
         limit = None if distance is None else self._in_pixels(distance, "distance")
-        paths = junctions.merge_junctions(self.paths, self.transform.metric, limit)
+        paths = junctions.merge_junctions(self._plain, self.transform.metric, limit)
         paths = paths if self._ids is None else keep_inside(paths, self._ids)
         return self._with(paths, partial(getattr, self, "label_image"))
 
@@ -376,7 +507,7 @@ class Skeleton:
         if not paths.has_radii:
             raise ValueError("This skeleton has no widths to rebuild a shape from.")
         radii = paths.radii if self._ids is None else tips.inscribed_radii(paths, metric, self._ids)
-        blank = np.zeros(self.shape, (self.label_image if self._ids is None else self._ids).dtype)
+        blank = np.zeros(self.shape, self._id_type)
         return fill_balls(blank, paths.points, radii, np.repeat(paths.labels, paths.sizes), metric)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -385,7 +516,7 @@ class Skeleton:
         Parameters
         ----------
         path : str or path
-            Its extension picks the format: PNG, TIFF, .npy, SVG, GeoJSON, SWC or CSV.
+            Its extension picks the format: PNG, TIFF, .npy, NIfTI, NRRD, SVG, GeoJSON, SWC, VTK, PLY or CSV.
 
         Examples
         --------
@@ -394,15 +525,23 @@ class Skeleton:
         for loss in export.write(self, path):
             warnings.warn(loss, stacklevel=2)
 
-    def plot(self, ax: Any = None, background: np.ndarray | None = None) -> Any:
-        """Draw the branches and nodes in pixel coordinates, as `imshow` has them. A volume is seen from its front.
+    def plot(
+        self, ax: Any = None, background: np.ndarray | None = None, *, color: Any = None, cmap: Any = None, axis: int = 0
+    ) -> Any:
+        """Draw the branches and nodes in pixel coordinates, as `imshow` has them. A volume is projected.
 
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
             By default, those of a new figure.
         background : (H, W) or (H, W, 3) ndarray, optional
-            What to draw over; by default the mask, if there is one.
+            What to draw over; by default the mask, if there is one. A volume shows its greatest values.
+        color : str or array_like, optional
+            A column of `table` or of `objects`, or a value for each branch. By default, each label has a colour.
+        cmap : str or Colormap, optional
+            For numbers.
+        axis : int
+            That of a volume to look along.
 
         Returns
         -------
@@ -412,7 +551,7 @@ class Skeleton:
         --------
         >>> ax = Skeleton.from_image(np.eye(4)).plot()
         """
-        return plot.plot(self, ax, background)
+        return plot.plot(self, ax, background, color, cmap, axis)
 
     def _repr_png_(self) -> bytes:
         return plot.png(self)
@@ -430,13 +569,50 @@ class Skeleton:
             raise ValueError(f"{name} must be zero or more, not {distance!r}.")
         return distance / self.transform.pixel
 
-    def _draw(self, paths: Paths, on_own_pixels: bool = False) -> np.ndarray:
-        within = self.label_image if on_own_pixels or self._ids is None else self._ids
-        return draw_paths(paths, self.shape, within, within.dtype.type)
+    def _places(self, points: ArrayLike, name: str) -> np.ndarray:
+        """Points as the user gives them, as (K, D) positions in the array."""
+        places, width = np.atleast_2d(np.asarray(points, float)), self.transform.basis.shape[not self.transform.is_array]
+        if places.ndim != 2 or places.shape[1] != width or not places.size or not np.isfinite(places).all():
+            raise ValueError(f"{name} is a point of {width} numbers, or several, not {points!r}.")
+        return places if self.transform.is_array else self.transform.to_pixels(places)
 
-    def _with(self, paths: Paths, image: Lazy) -> Self:
-        kept: dict[str, Any] = {"mask": self._ids, "score": self._score, "filled_holes": self.filled_holes}
-        return type(self)(paths, self.shape, self.transform, image=image, **kept)
+    @property
+    def _has_labels(self) -> bool:
+        return self._id_type == np.int32
+
+    @cached_property
+    def _id_type(self) -> type:
+        known = self._ids if self._ids is not None else self._image if isinstance(self._image, np.ndarray) else None
+        is_mask = (self.paths.labels == 1).all() and (known is None or known.itemsize == 1)
+        return np.uint8 if is_mask else np.int32
+
+    @cached_property
+    def _objects(self) -> np.ndarray:
+        """Each branch's row of `objects`."""
+        owners = objects.objects_of(self._plain, self._has_labels)
+        return owners if self._tree is None else owners[self._tree.sources]
+
+    def _draw(self, paths: Paths, on_own_pixels: bool = False) -> np.ndarray:
+        if len(self.shape) == 3 and on_own_pixels:
+            return without_limbs(self.label_image, paths)
+        on_own_pixels |= self._ids is None and len(self.shape) == 2
+        return draw_paths(paths, self.shape, self.label_image if on_own_pixels else self._ids, self._id_type)
+
+    def _rooted(self, at: np.ndarray | None) -> Self:
+        tree = rooting.grow(self._plain, self.transform.metric, at)
+        rooted = self._copy(tree.paths, partial(getattr, self, "label_image"), self._ids)
+        vars(rooted).update(_plain=self._plain, _tree=tree, _rooted_at=at)
+        return rooted
+
+    def _with(self, paths: Paths, image: Lazy, ids: np.ndarray | None = None) -> Self:
+        edited = self._copy(paths, image, self._ids if ids is None else ids)
+        return edited if self._tree is None else edited._rooted(self._rooted_at)
+
+    def _copy(self, paths: Paths, image: Lazy, ids: np.ndarray | None) -> Self:
+        kept: dict[str, Any] = {"mask": ids, "score": self._score, "filled_holes": self.filled_holes}
+        copy = type(self)(paths, self.shape, self.transform, image=image, **kept)
+        vars(copy).update(_id_type=self._id_type)
+        return copy
 
 
 def _as_ids(image: np.ndarray) -> np.ndarray:

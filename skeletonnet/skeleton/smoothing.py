@@ -1,5 +1,7 @@
 """Take the steps of the pixel grid out of branches."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from skeletonnet.compiled import compiled
@@ -11,59 +13,86 @@ _COURSE_PASSES = 4  # more would shorten tight bends, and fewer leave steps in t
 _FURTHEST_MOVE = 0.9  # radii; no point leaves its own disc, so a sharp turn in a thin line is not cut off
 
 
-def smooth(paths: Paths, metric: np.ndarray) -> Paths:
-    """Each branch resampled to a point a pixel, and smoothed between its fixed ends.
+def smooth(paths: Paths, metric: np.ndarray, strength: np.ndarray | float = 1.0) -> Paths:
+    """Each branch resampled to a point a pixel, and smoothed between its fixed ends, `strength` times as much as usual.
 
     A blur alone would shorten every bend. So what it takes away is blurred too, and put back (Tukey's twicing).
     """
-    moves, grain = steps(paths, metric), np.linalg.norm(metric, axis=1).max()
+    moves, grain = steps(paths, metric), np.sqrt((metric**2).sum(axis=1).max())
     apart = max(1.0, grain / 2)  # long pixels make long steps, which take more smoothing
-    passes = round(_COURSE_PASSES * (grain / apart) ** 2)
     lengths = np.add.reduceat(moves, paths.offsets[:-1])
-    counts = np.maximum((lengths / apart + 0.5).astype(int), 1) + 1
-    offsets = np.append(0, np.cumsum(np.where(paths.sizes == 1, 1, counts)))
-    raw = _resample(np.column_stack([paths.points, paths.radii]), moves, lengths, paths.offsets, offsets)
-    lost = raw[:, :-1] - blur(raw[:, :-1], offsets, passes)
-    shift = blur(lost, offsets, passes) - lost
-    moved, allowed = np.linalg.norm(shift @ metric, axis=1), _FURTHEST_MOVE * np.fmax(raw[:, -1], grain / 2)
-    far = moved > allowed
-    shift[far] *= (allowed[far] / moved[far])[:, None]
-    return Paths(raw[:, :-1] + shift, blur(raw[:, -1:], offsets)[:, 0], offsets, paths.labels, paths.ends)
+    counts = np.where(paths.sizes == 1, 1, np.maximum((lengths / apart + 0.5).astype(int), 1) + 1)
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=offsets[1:])
+    most = np.where(paths.ends[:, 0] == paths.ends[:, 1], (counts - 6) // 2, counts**2 // 8)  # a tiny loop would vanish
+    passes = np.minimum(np.rint(_COURSE_PASSES * (grain / apart) ** 2 * strength).astype(int), most)
+    points, radii = _resample(paths.points, paths.radii, moves, lengths, paths.offsets, offsets)
+    lost = points - _blur(points.copy(), offsets, passes)
+    _move(points, _blur(lost.copy(), offsets, passes) - lost, radii, grain, metric @ metric.T)
+    return Paths(points, blur(radii[:, None], offsets)[:, 0], offsets, paths.labels, paths.ends)
 
 
 def blur(samples: np.ndarray, offsets: np.ndarray, passes: int = _PASSES) -> np.ndarray:
-    """A copy in which each column is blurred along each branch. The branches' ends stay."""
-    return _blur(np.array(samples, order="C"), offsets.copy(), passes)
+    """A copy in which each column is blurred along each branch, and a short one less. The branches' ends stay."""
+    return _blur(np.array(samples, order="C"), offsets.copy(), np.minimum(passes, (offsets[1:] - offsets[:-1] - 7) // 2))
+
+
+def relax_junctions(paths: Paths) -> Paths:
+    """Each junction moved to the middle of the points two steps along its branches."""
+    inner = paths.end_points + np.minimum(2, paths.sizes[:, None] - 1) * [1, -1]
+    points, met = paths.points.copy(), paths.at_junction
+    points[paths.end_points[met]] = at_nodes(paths, points[inner])[paths.ends[met]]
+    return replace(paths, points=points)
+
+
+def at_nodes(paths: Paths, values: np.ndarray) -> np.ndarray:
+    """For each node, the mean of the (B, 2, K) values at the branches' ends that lie on it."""
+    sums = [np.bincount(paths.ends.ravel(), column) for column in values.reshape(-1, values.shape[2]).T]
+    return np.array(sums).T / paths.degrees[:, None]
+
+
+@compiled
+def _move(points: np.ndarray, shifts: np.ndarray, radii: np.ndarray, grain: float, gram: np.ndarray) -> None:
+    """Shift the points in place, but none out of its own disc."""
+    for row in range(len(points)):
+        squared, allowed = 1e-30, _FURTHEST_MOVE * (radii[row] if radii[row] > grain / 2 else grain / 2)
+        for i in range(len(gram)):
+            for j in range(len(gram)):
+                squared += shifts[row, i] * gram[i, j] * shifts[row, j]
+        for axis in range(len(gram)):
+            points[row, axis] += shifts[row, axis] * min(1.0, allowed / np.sqrt(squared))
 
 
 @compiled
 def _resample(
-    samples: np.ndarray, moves: np.ndarray, lengths: np.ndarray, old: np.ndarray, new: np.ndarray
-) -> np.ndarray:
-    """Rows at equal distances along each branch. `old` and `new` are the offsets, and `moves` the old steps."""
-    result = np.empty((new[-1], samples.shape[1]))
+    points: np.ndarray, radii: np.ndarray, moves: np.ndarray, lengths: np.ndarray, old: np.ndarray, new: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Points and radii at equal distances along each branch. `old` and `new` are offsets, and `moves` the old steps."""
+    even, between = np.empty((new[-1], points.shape[1])), np.empty(new[-1])
     for branch in range(len(lengths)):
         row, last, passed, count = old[branch], old[branch + 1] - 1, 0.0, new[branch + 1] - new[branch] - 1
-        for step in range(count):
-            target = lengths[branch] * step / count
-            while row + 1 < last and passed + moves[row] < target:
+        for step in range(count + 1):
+            target = lengths[branch] * step / max(count, 1)
+            while row < last and (passed + moves[row] < target or step == count):
                 row, passed = row + 1, passed + moves[row]
-            share = (target - passed) / max(moves[row], 1e-12)
-            for k in range(samples.shape[1]):
-                result[new[branch] + step, k] = samples[row, k] + share * (samples[row + 1, k] - samples[row, k])
-        for k in range(samples.shape[1]):
-            result[new[branch] + count, k] = samples[last, k]
-    return result
+            share, ahead = (target - passed) / max(moves[row], 1e-12), min(row + 1, last)
+            between[new[branch] + step] = radii[row] + share * (radii[ahead] - radii[row])
+            for k in range(points.shape[1]):
+                even[new[branch] + step, k] = points[row, k] + share * (points[ahead, k] - points[row, k])
+    return even, between
 
 
 @compiled
-def _blur(result: np.ndarray, offsets: np.ndarray, passes: int) -> np.ndarray:
-    """In place."""
-    for branch in range(len(offsets) - 1):
-        first, last = offsets[branch], offsets[branch + 1] - 1
-        for _ in range(min(passes, (last - first - 6) // 2)):  # a tiny loop would shrink away
-            for k in range(result.shape[1]):
-                before = result[first, k]
-                for row in range(first + 1, last):
-                    before, result[row, k] = result[row, k], (before + 2 * result[row, k] + result[row + 1, k]) / 4
-    return result
+def _blur(samples: np.ndarray, offsets: np.ndarray, passes: np.ndarray) -> np.ndarray:
+    """In place, with so many `passes` for each branch."""
+    width, flat = samples.shape[1], samples.reshape(-1)
+    spare = np.empty(len(flat))
+    for branch in range(len(passes)):
+        own = flat[offsets[branch] * width : offsets[branch + 1] * width]
+        inner, after = own[width:], own[2 * width :]
+        for _ in range(passes[branch]):
+            for index in range(len(after)):
+                spare[index] = (own[index] + 2 * inner[index] + after[index]) / 4
+            for index in range(len(after)):
+                inner[index] = spare[index]
+    return samples

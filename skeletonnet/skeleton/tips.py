@@ -6,7 +6,7 @@ from skeletonnet.compiled import compiled
 from skeletonnet.raster import clearance
 from skeletonnet.raster.rays import cast
 
-from .paths import Paths, gather, lengths, ranges, steps
+from .paths import Paths, gather, lengths, ranges, steps, unit
 from .widths import cross_sections
 
 # A right-angled corner sticks out of the disc that it starts from by 0.41 radii: it is part of a blunt end.
@@ -73,7 +73,7 @@ def inscribed_radii(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> np.nda
     """The radii, cut down near a tip that lies on the outline, where a disc as wide as the object would stick out."""
     free, radii = free_ends(paths), paths.radii.copy()
     tips, ways = paths.end_points[free], np.broadcast_to([1, -1], free.shape)[free]
-    headings = _unit((paths.points[tips] - paths.points[tips + ways]) @ metric) @ np.linalg.inv(metric)
+    headings = unit((paths.points[tips] - paths.points[tips + ways]) @ metric) @ np.linalg.inv(metric)
     branches = np.nonzero(free)[0]
     touching = cast(ids, paths.points[tips], headings, paths.labels[branches]) < 2 * _SHORT_OF_OUTLINE
     sizes = paths.sizes[branches[touching]]
@@ -104,7 +104,7 @@ def _aimed(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> tuple[Paths, np
     longest = _longest_direction(ids, paths.points[tips[dots, 0]], paths.labels[dots], metric)
     headings[dots] = np.stack([-longest, longest], axis=1)
     free &= headings.any(axis=2)
-    return paths, free, _unit(headings[free])
+    return paths, free, unit(headings[free])
 
 
 def _longest_direction(ids: np.ndarray, centres: np.ndarray, labels: np.ndarray, metric: np.ndarray) -> np.ndarray:
@@ -117,10 +117,6 @@ def _longest_direction(ids: np.ndarray, centres: np.ndarray, labels: np.ndarray,
     fit = np.linalg.pinv((fan[:, :, None] * fan[:, None]).reshape(len(fan), -1))
     forms = (np.reshape(chords, (-1, len(fan))) ** -2.0 @ fit.T).reshape(-1, *metric.shape)
     return np.linalg.eigh(forms)[1][:, :, 0]
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
 @compiled
@@ -142,15 +138,17 @@ def _blunt_depths(points: np.ndarray, radii: np.ndarray, offsets: np.ndarray) ->
 
 @compiled
 def _cap_depths(moves: np.ndarray, radii: np.ndarray, offsets: np.ndarray, ahead: np.ndarray) -> np.ndarray:
-    """From each end inwards, to the point whose radius best matches the room `ahead`. Two points stay."""
+    """From each end inwards, to the last point whose radius is as large as the room `ahead` of it. Two points stay."""
     depths = np.zeros((len(offsets) - 1, 2), np.int64)
     for branch in range(len(depths)):
         for side in range(2):
             row, way = (offsets[branch], 1) if side == 0 else (offsets[branch + 1] - 1, -1)
             room = ahead[branch, side]
-            for _ in range((offsets[branch + 1] - offsets[branch]) // 2 - 1):
-                step = moves[row - side]
-                if room + step / 2 >= (radii[row] + radii[row + way]) / 2:
+            for depth in range(1, (offsets[branch + 1] - offsets[branch]) // 2):
+                step, radius = moves[row - side], (radii[row] + radii[row + way]) / 2
+                if room > 2 * radius + 3:
                     break
-                room, row, depths[branch, side] = room + step, row + way, depths[branch, side] + 1
+                if room + step / 2 < radius:
+                    depths[branch, side] = depth
+                room, row = room + step, row + way
     return depths

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -24,6 +24,11 @@ class Transform:
         Of the coordinates, and so of lengths and widths.
     crs : optional
         Their coordinate reference system.
+    space : (str, int), optional
+        For a scan: where its x, y and z point in the patient, such as ``"RAS"``, and NIfTI's code for its frame.
+    is_array : bool
+        False if the array only stands in for a cloud or a polygon: its border then means nothing to the user, who
+        gives places as coordinates.
 
     Examples
     --------
@@ -36,6 +41,8 @@ class Transform:
     basis: np.ndarray
     unit: str | None = None
     crs: Any = None
+    space: tuple[str, int] | None = None
+    is_array: bool = True
 
     def __post_init__(self) -> None:
         for name in ("origin", "basis"):
@@ -78,13 +85,13 @@ class Transform:
         """The length of a step along each of the array's axes."""
         return tuple(np.linalg.norm(self.basis, axis=1).tolist())
 
-    @property
+    @cached_property
     def unit_name(self) -> str:
         """What a table says of its unit: the name; ``"px"`` if nothing was scaled; or else ``"unknown"``."""
         in_pixels = self.basis.shape[0] == self.basis.shape[1] and (self.basis == np.eye(len(self.basis))[::-1]).all()
         return self.unit or ("px" if in_pixels and not self.origin.any() else "unknown")
 
-    @property
+    @cached_property
     def pixel(self) -> float:
         """The shortest side of a pixel: what radii in pixels are counted in."""
         return min(self.spacing)
@@ -94,6 +101,22 @@ class Transform:
         """A (D, D) matrix: ``points @ metric`` have their true distances and angles, counted in `pixel`."""
         scaled = self.basis / self.pixel
         return np.linalg.cholesky(scaled @ scaled.T)
+
+    def plane(self) -> Self:
+        """That of a volume's first slice, with no z if it lies flat at 0.
+
+        Returns
+        -------
+        Transform
+
+        Examples
+        --------
+        >>> Transform.from_spacing((9, 2, 1), 3).plane().spacing
+        (2.0, 1.0)
+        """
+        basis = self.basis[-2:]
+        width = None if self.space or basis[:, 2:].any() or self.origin[2:].any() else 2
+        return replace(self, origin=self.origin[:width], basis=basis[:, :width])
 
     def to_world(self, pixels: ArrayLike) -> np.ndarray:
         """From positions in the array to the user's coordinates.

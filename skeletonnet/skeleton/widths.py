@@ -12,7 +12,7 @@ from skeletonnet.compiled import compiled, read_only
 from skeletonnet.raster.rays import leave
 
 from .paths import Paths, changes
-from .smoothing import blur
+from .smoothing import at_nodes, blur
 
 _SLACK = 1.5  # longest sides of a pixel: how far from its disc's rim the outline is looked for
 _OFF_CENTRE = 0.5  # radii more, where the line may not be central, or the section not round
@@ -41,9 +41,8 @@ def centre(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
     # A junction has no section, so it follows the lines that leave it.
     met = paths.at_junction | (paths.ends[:, :1] == paths.ends[:, 1:])
     inner = paths.end_points + np.minimum(2, (paths.sizes[:, None] - 1) // 2) * [1, -1]
-    nodes, rows = np.zeros((len(paths.degrees), ids.ndim)), paths.end_points[met]
-    np.add.at(nodes, paths.ends[met], shifts[inner[met]])
-    shifts[rows], radii[rows] = (nodes / paths.degrees[:, None])[paths.ends[met]], paths.radii[rows]
+    rows = paths.end_points[met]
+    shifts[rows], radii[rows] = at_nodes(paths, shifts[inner])[paths.ends[met]], paths.radii[rows]
     return replace(paths, points=paths.points + shifts, radii=radii)
 
 

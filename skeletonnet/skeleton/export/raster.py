@@ -1,11 +1,13 @@
 """The skeleton as an image: white on black, or a label image's own ids."""
 
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
 from ..parts import Parts
+from ..transform import Transform
 
 
 def png_bytes(pixels: np.ndarray) -> bytes:
@@ -14,7 +16,7 @@ def png_bytes(pixels: np.ndarray) -> bytes:
 
 
 def write_png(skeleton: Parts, path: Path) -> None:
-    pixels = _pixels(skeleton)
+    pixels = pixel_values(skeleton)
     if pixels.ndim != 2:
         raise ValueError(f"PNG holds two dimensions, and this skeleton has {pixels.ndim}. Save as TIFF.")
     if pixels.dtype == np.uint32:
@@ -22,10 +24,28 @@ def write_png(skeleton: Parts, path: Path) -> None:
     path.write_bytes(png_bytes(pixels))
 
 
-def write_tiff(skeleton: Parts, path: Path) -> None:
+def write_tiff(skeleton: Parts, path: Path) -> list[str]:
+    return write_stack(pixel_values(skeleton), skeleton.transform, path)
+
+
+def write_stack(pixels: np.ndarray, transform: Transform, path: Path) -> list[str]:
+    """A TIFF file with its pixel size, as ImageJ states it, or for ids past 16 bits, OME. An extra axis is time."""
     import tifffile
 
-    tifffile.imwrite(path, _pixels(skeleton), photometric="minisblack", compression="zlib", maxworkers=1)
+    spacing, unit = transform.spacing, transform.unit and "".join(transform.unit.split())
+    axes = "T" * (pixels.ndim - len(spacing)) + "ZYX"[-len(spacing) :]
+    options: dict[str, Any] = {}
+    if len(axes) == pixels.ndim and (pixels.ndim > 2 or (unit and transform.is_array)):
+        if pixels.dtype == np.uint32:
+            sizes = {f"PhysicalSize{axis}": size for axis, size in zip(axes[::-1], spacing[::-1], strict=False)}
+            stated = sizes | {f"{name}Unit": unit for name in sizes} if unit else {}
+            options = {"ome": True, "metadata": {"axes": axes, **stated}}
+        else:
+            stated = {"unit": unit.replace("µ", "u").encode("ascii", "backslashreplace").decode()} if unit else {}
+            stated |= {"spacing": spacing[0]} if "Z" in axes else {}
+            options = {"imagej": True, "metadata": {"axes": axes, **stated}, "resolution": (1 / spacing[-1], 1 / spacing[-2])}
+    tifffile.imwrite(path, pixels, photometric="minisblack", compression="zlib", maxworkers=1, **options)
+    return ["TIFF holds the voxels' size, but not where they lie. NIfTI and NRRD do."] * bool(transform.space)
 
 
 def write_npy(skeleton: Parts, path: Path) -> None:
@@ -38,10 +58,11 @@ def _has_ids(skeleton: Parts) -> bool:
     return skeleton.label_image.dtype == np.int32
 
 
-def _pixels(skeleton: Parts) -> np.ndarray:
+def pixel_values(skeleton: Parts, white: int = 255) -> np.ndarray:
+    """The ids in as few bits as image files have, or a plain mask's lines as `white`."""
     ids = skeleton.label_image
     if ids.size == 0:
         raise ValueError("An image file cannot have a height or width of zero.")
     if _has_ids(skeleton):
         return ids.astype(np.uint16 if ids.max() < 2**16 else np.uint32)
-    return (ids != 0) * np.uint8(255)
+    return ids if white == 1 else ids * np.uint8(white)

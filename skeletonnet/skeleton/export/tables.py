@@ -8,27 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from ..measures import branch_table
 from ..parts import Parts
 
 Row = dict[str, Any]
 
 
-def branch_columns(skeleton: Parts) -> list[str]:
-    """The keys of `branch_rows`."""
-    return ["branch", *branch_table(skeleton.paths, skeleton.transform)]
+def rows_of(table: dict[str, np.ndarray]) -> list[Row]:
+    """A table as plain values, with None for what cannot be measured. Text, which a file may have named, stays text."""
+    columns = [[_plain(value) for value in column.tolist()] if column.dtype.kind in "fUO" else column.tolist() for column in table.values()]
+    return [dict(zip(table, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def branch_rows(skeleton: Parts) -> list[Row]:
-    """The branch table as plain values, with None for what cannot be measured."""
-    table = branch_table(skeleton.paths, skeleton.transform)
-    table["unit"] = np.full(len(skeleton.paths), as_text(skeleton.transform.unit_name))  # a file may have named it
-    rows = zip(*(column.tolist() for column in table.values()), strict=True)
-    return [{"branch": index, **dict(zip(table, map(_known, row), strict=True))} for index, row in enumerate(rows)]
+def numbered(table: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """A branch table with each row's number first."""
+    return {"branch": np.arange(len(table["length"]))} | table
 
 
 def write_branches(skeleton: Parts, path: Path) -> None:
-    write_rows(path, branch_columns(skeleton), branch_rows(skeleton))
+    write_rows(path, list(table := numbered(skeleton.table())), rows_of(table))
 
 
 def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
@@ -44,5 +41,7 @@ def as_text(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def _known(value: Any) -> Any:
+def _plain(value: Any) -> Any:
+    if isinstance(value, str):
+        return as_text(value)
     return None if isinstance(value, float) and math.isnan(value) else value

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..colours import colour_of
 from ..parts import Parts, split
-from .tables import branch_rows
+from .tables import numbered, rows_of
 
 
 def write_svg(skeleton: Parts, path: Path) -> list[str]:
@@ -41,7 +41,7 @@ def write_geojson(skeleton: Parts, path: Path) -> None:
     """A LineString for each branch, or a Point for a dot, with its row of the table and its radii."""
     paths, transform, features = skeleton.paths, skeleton.transform, []
     lines, widths = split(paths, transform.to_world(paths.points)), split(paths, paths.radii * transform.pixel)
-    for points, radii, row in zip(lines, widths, branch_rows(skeleton), strict=True):
+    for points, radii, row in zip(lines, widths, rows_of(numbered(skeleton.table())), strict=True):
         kind, coordinates = ("Point", points[0].tolist()) if len(points) == 1 else ("LineString", points.tolist())
         properties = row | {"radii": radii.tolist() if paths.has_radii else None}
         features.append(

@@ -1,0 +1,145 @@
+"""A skeleton as trees that grow from roots, and what is measured on those."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skeletonnet.compiled import compiled
+
+from .measures import Table
+from .paths import Paths, cut, gather, greatest, in_order, lengths, ranges, steps, travelled
+from .transform import Transform
+
+_SAME_PLACE = 2.0  # pixels, and a radius more: a root this near to a node lies on it
+_AIM = 6.0  # pixels, and two radii more: the stretch of a branch that gives its direction
+
+
+class Tree(NamedTuple):
+    """Branches that run away from their roots, each after its parent. One that closes a loop has no children."""
+
+    paths: Paths
+    parents: np.ndarray  # -1 for a branch from a root
+    orders: np.ndarray
+    sources: np.ndarray  # the branch that each was, or was part of, before
+    centres: np.ndarray  # for each branch, the point that its Sholl radii are measured from
+
+
+def grow(paths: Paths, metric: np.ndarray, at: np.ndarray | None = None) -> Tree:
+    """Root each connected part where it is nearest to one of the points `at`, or else where it is widest."""
+    from scipy.spatial import KDTree
+
+    pieces = paths.pieces[paths.ends[:, 0]][paths.owners]
+    if at is not None:
+        away, targets = KDTree(at @ metric).query(paths.points @ metric)
+        rows = greatest(-away, pieces)
+    elif paths.has_radii:
+        rows = greatest(paths.radii, pieces)
+    else:
+        is_tip = np.zeros(len(pieces))
+        is_tip[paths.end_points] = paths.degrees[paths.ends] == 1
+        rows = greatest(is_tip, pieces)
+    snapped = _snapped(paths, metric, rows)
+    centres = paths.points[snapped]
+    if at is not None:  # the pieces of a broken cell share the root of the nearest
+        used = np.unique(targets[rows], return_inverse=True)[1]
+        centres = centres[greatest(-away[rows], used)[used]]
+
+    split, roots, sources = cut(paths, snapped)
+    ends, parents, orders = _shortest_ways(split, lengths(split, metric), roots)
+    owner = pieces[paths.offsets[sources]]
+    order = np.lexsort((orders, owner))
+    rank, backwards = np.append(np.argsort(order), -1), (ends[:, 0] != split.ends[:, 0]).astype(int)[order]
+    rows = ranges(split.end_points[order, backwards], split.sizes[order], 1 - 2 * backwards)
+    turned = in_order(gather(split, rows, split.sizes[order], split.labels[order], ends[order]))
+    return Tree(turned, rank[parents[order]], orders[order], sources[order], centres[owner[order]])
+
+
+def tree_table(tree: Tree, transform: Transform) -> Table:
+    """The columns that `Skeleton.table` gains."""
+    strahler, distances = _accumulate(tree.parents, lengths(tree.paths, transform.basis))
+    leaving, arriving = _headings(tree.paths, transform.metric)
+    cosines = np.einsum("ij,ij->i", leaving, arriving[tree.parents]).clip(-1, 1)
+    angles = np.where(tree.parents >= 0, np.degrees(np.arccos(cosines)), np.nan)
+    columns = tree.parents.copy(), tree.orders.copy(), strahler, distances, angles
+    return dict(zip(("parent", "order", "strahler", "distance", "angle"), columns, strict=True))
+
+
+def sholl_distances(tree: Tree, transform: Transform) -> np.ndarray:
+    """How far each point lies from its root, in a straight line."""
+    return np.linalg.norm((tree.paths.points - tree.centres[tree.paths.owners]) @ transform.basis, axis=1)
+
+
+def sholl(tree: Tree, transform: Transform, radii: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """(groups, radii): how often the branches of each group cross each sphere (Sholl 1953)."""
+    paths, order = tree.paths, np.argsort(radii)
+    passed = np.searchsorted(radii[order], sholl_distances(tree, transform), "right")  # the spheres within each point
+    rows = np.flatnonzero((passed[1:] != passed[:-1]) & (paths.owners[1:] == paths.owners[:-1]))
+    counts = np.zeros((groups.max(initial=-1) + 1, len(radii) + 1), int)
+    for bound, change in ((np.minimum, 1), (np.maximum, -1)):
+        np.add.at(counts, (groups[paths.owners[rows]], bound(passed[rows], passed[rows + 1])), change)
+    return counts.cumsum(axis=1)[:, np.argsort(order)]
+
+
+def _snapped(paths: Paths, metric: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Each row, or the nearer end of its branch if that is close."""
+    branches, along = paths.owners[rows], travelled(paths, metric)
+    ends = paths.end_points[branches]
+    apart = abs(along[ends] - along[rows, None])
+    is_close = apart.min(axis=1) < _SAME_PLACE + np.nan_to_num(paths.radii[rows])
+    return np.where(is_close, ends[np.arange(len(rows)), apart.argmin(axis=1)], rows)
+
+
+def _shortest_ways(paths: Paths, sizes: np.ndarray, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each branch's ends with the one nearer to its root first; its parent; and its order."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    count, pairs = len(paths.degrees), np.sort(paths.ends, axis=1)
+    if not count:
+        return pairs, roots, roots
+    shortest = greatest(-sizes, np.unique(pairs @ [count, 1], return_inverse=True)[1])  # of parallel branches
+    graph = csr_array((sizes[shortest] + 1e-6, tuple(pairs[shortest].T.astype(np.int32))), (count, count))
+    reached, before, _ = dijkstra(graph, False, roots, True, min_only=True)
+    ends = np.where((reached[paths.ends[:, 0]] > reached[paths.ends[:, 1]])[:, None], paths.ends[:, ::-1], paths.ends)
+    arriving, leading = np.full(count, -1), shortest[before[ends[shortest, 1]] == ends[shortest, 0]]
+    arriving[ends[leading, 1]] = leading
+    parents = arriving[ends[:, 0]]
+    return ends, parents, _depths(parents, np.argsort(reached[ends[:, 0]]))
+
+
+def _headings(paths: Paths, metric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The unit directions in which each branch leaves its start and reaches its end, outside their discs."""
+    along, found = np.cumsum(moves := steps(paths, metric)) - moves, []
+    first, last = paths.end_points.T
+    for row, way in ((first, 1), (last, -1)):
+        radii, size = np.nan_to_num(paths.radii[row], nan=0.5), along[last] - along[first]
+        near = np.minimum(1.5 * radii + 1, size / 3)
+        a, b = (np.searchsorted(along, along[row] + way * far).clip(first, last) for far in (near, near + _AIM + 2 * radii))
+        heading = way * (paths.points[b] - paths.points[np.where(a == b, row, a)]) @ metric
+        with np.errstate(invalid="ignore"):
+            found.append(heading / np.linalg.norm(heading, axis=1, keepdims=True))
+    return found[0], found[1]
+
+
+@compiled
+def _depths(parents: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """From 1 at the roots. In `order`, parents come first."""
+    depths = np.empty(len(parents), np.int64)
+    for branch in order:
+        depths[branch] = depths[parents[branch]] + 1 if parents[branch] >= 0 else 1
+    return depths
+
+
+@compiled
+def _accumulate(parents: np.ndarray, distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Strahler's (1957) numbers; and the branches' lengths, in place, as distances from the root to their far ends."""
+    count = len(parents)
+    highest, rivals, numbers = np.zeros(count, np.int64), np.zeros(count, np.int64), np.empty(count, np.int64)
+    for branch in range(count - 1, -1, -1):
+        numbers[branch], parent = highest[branch] + (rivals[branch] != 1), parents[branch]
+        if parent >= 0 and numbers[branch] >= highest[parent]:
+            rivals[parent] = rivals[parent] + 1 if numbers[branch] == highest[parent] else 1
+            highest[parent] = numbers[branch]
+    for branch in range(count):
+        distances[branch] += distances[parents[branch]] if parents[branch] >= 0 else 0.0
+    return numbers, distances

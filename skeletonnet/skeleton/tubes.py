@@ -1,0 +1,22 @@
+"""Find the middle of a volume's tubes to a fraction of a voxel."""
+
+import numpy as np
+
+from .paths import Paths
+from .smoothing import blur, relax_junctions, smooth
+from .widths import centre
+
+_ROUNDS = 2  # a section is cut across the line, so each better line gives better sections
+_ROUGH = 0.11  # voxels by which the radius wavers along a tube whose surface is off by half a voxel
+_STRONGEST = 7.0  # times the usual smoothing, for such a tube
+_WIDE = 2.5  # voxels; a wider tube cannot bend as tightly, and is smoothed more
+
+
+def centre_tubes(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
+    """Centre smoothed lines on their sections again, and smooth each as much as its surface is rough."""
+    for done in range(_ROUNDS):
+        paths = centre(smooth(paths, metric) if done else paths, metric, ids)
+    wavering = np.minimum(abs(paths.radii - blur(paths.radii[:, None], paths.offsets, 16)[:, 0]), 2 * _ROUGH)
+    roughness, radii = (np.add.reduceat(values, paths.offsets[:-1]) / paths.sizes for values in (wavering, paths.radii))
+    strength = np.maximum(_STRONGEST * np.minimum(roughness / _ROUGH, 1) ** 2, np.clip(radii / _WIDE, 1, 8) ** 2)
+    return smooth(relax_junctions(paths), metric, strength)
