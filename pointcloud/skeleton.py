@@ -8,6 +8,7 @@ import numpy as np
 
 from skeletonnet.inference import masks
 from skeletonnet.inference.network import Model
+from skeletonnet.skeleton.paths import to_graph
 from skeletonnet.skeleton.skeleton import Skeleton
 
 from .flat.raster import rasterize
@@ -87,3 +88,10 @@ def point_labels(points: Any, skeleton: Skeleton) -> np.ndarray:
     tree = KDTree(skeleton.to_world(np.argwhere(skeleton.image)))
     on_plane = skeleton.to_world(skeleton.transform.to_pixels(as_points(points)))
     return 1 + np.isfinite(tree.query(on_plane, distance_upper_bound=1.001 * skeleton.spacing[0])[0])
+
+
+def as_cloud(skeleton: Skeleton) -> np.ndarray:
+    """A point for each pixel of a plane's skeleton, or for each point of one in space, in the user's coordinates."""
+    return skeleton.to_world(
+        np.argwhere(skeleton.image) if len(skeleton.shape) == 2 else to_graph(skeleton.paths).points
+    )

@@ -4,11 +4,12 @@ import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
+from llvmlite import ir
+from numba.extending import intrinsic, is_jitted
 
 Function = TypeVar("Function", bound=Callable)
 
@@ -30,6 +31,21 @@ def inlined(function: Function) -> Function:
     """For a helper in a hot loop: passing arrays to a real call costs more than the helper's own work."""
     _stamp(function)
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """In a kernel: start to bring ``array[index]`` into the cache. Any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        hint = builder.module.declare_intrinsic(
+            "llvm.prefetch", [pointer], ir.FunctionType(ir.VoidType(), [pointer, *[number] * 3])
+        )
+        builder.call(hint, [builder.bitcast(address, pointer), number(0), number(3), number(1)])  # to read data, soon
+
+    return numba.void(array, index), generate
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -22,8 +22,9 @@ class Graph(NamedTuple):
     def take(self, kept: np.ndarray) -> Self:
         """The points for which `kept` holds, and the edges among them."""
         rank = np.cumsum(kept, dtype=np.int32) - 1
-        edges = rank[self.edges[kept[self.edges[:, 0]] & kept[self.edges[:, 1]]]]
-        return type(self)(self.points[kept], self.radii[kept], self.labels[kept], edges)
+        held = kept.take(self.edges)
+        edges = rank.take(self.edges.compress(held[:, 0] & held[:, 1], axis=0))
+        return type(self)(self.points.compress(kept, axis=0), self.radii[kept], self.labels[kept], edges)
 
 
 @compiled

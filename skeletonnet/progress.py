@@ -13,13 +13,16 @@ _QUIET = 2  # seconds before a bar shows
 
 
 def watched(work: Callable[[np.ndarray], Result], total: int, unit: str) -> Result:
-    """Run a kernel that counts its steps in the array that it is given. If it takes long, a terminal shows how far it is."""
+    """Run a kernel that counts its steps in the array that it is given. A terminal shows them, if it takes long."""
     done = np.zeros(1, np.int64)
     if total < _LONG:
         return work(done)
     from tqdm.auto import tqdm
 
-    with ThreadPoolExecutor(1) as pool, tqdm(total=total, unit=unit, unit_scale=True, delay=_QUIET, leave=False, disable=None) as bar:
+    with (
+        ThreadPoolExecutor(1) as pool,
+        tqdm(total=total, unit=unit, unit_scale=True, delay=_QUIET, leave=False, disable=None) as bar,
+    ):
         result = pool.submit(work, done)
         while wait([result], 0.2).not_done:
             bar.update(min(int(done[0]), total) - bar.n)

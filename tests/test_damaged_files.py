@@ -11,6 +11,7 @@ import tifffile
 from PIL import Image
 
 import pointcloud
+import skeletonnet
 from skeletonnet.io import images
 
 MASK = np.pad(np.full((9, 30), 255, np.uint8), 7)
@@ -48,6 +49,8 @@ IMAGES = {
     "tiled.tif": lambda path: tifffile.imwrite(path, MASK, tile=(16, 16), compression="zlib"),
     "mask.npy": lambda path: np.save(path, MASK),
 }
+BEAM = skeletonnet.Skeleton.from_image(np.pad(np.ones((1, 1, 9), bool), 3), spacing=(2, 1, 1), unit="mm")
+VOLUMES = {f"volume.{suffix}": BEAM.save for suffix in ("nii", "nii.gz", "nrrd", "tif", "npy")}
 CLOUDS = {
     "bare.pts": text(ROWS),
     "counted.pts": text(f"40\n{ROWS}40\n{ROWS}"),
@@ -61,7 +64,7 @@ CLOUDS = {
     "binary compressed.pcd": compressed_pcd,
     "labels.seg": text("1\n2\n" * 20),
 }
-SAMPLES = IMAGES | CLOUDS
+SAMPLES = IMAGES | VOLUMES | CLOUDS
 FILES_EACH = -(-int(os.environ.get("SKELETONNET_DAMAGED_FILES", 500)) // len(SAMPLES))
 
 
@@ -102,6 +105,8 @@ def test_a_damaged_file_gives_a_result_or_an_error_that_names_it(tmp_path, name)
         pytest.skip("needs Open3D")
     if name in IMAGES:
         readers = [images.read_mask, images.read_labels, images.read_skeleton, images.read_photo]
+    elif name in VOLUMES:
+        readers = [images.read_mask, images.read_labels]
     else:
         readers = [pointcloud.read_seg if name.endswith(".seg") else pointcloud.read]
     path, rng = tmp_path / name, np.random.default_rng(zlib.crc32(name.encode()))

@@ -88,7 +88,9 @@ def _peel(
                     continue
                 parent[node], order[placed] = above, node
                 placed += 1
-                reach[node] = max(significance[node], _overhang(points, above, tip[node]) - radii[above] + caps[tip[node]])
+                reach[node] = max(
+                    significance[node], _overhang(points, above, tip[node]) - radii[above] + caps[tip[node]]
+                )
                 if heir[above] < 0 or reach[node] > significance[above]:
                     heir[above], tip[above], significance[above] = node, tip[node], reach[node]
                 degree[above] -= 1

@@ -1,7 +1,5 @@
 """Lines for strokes and volumes: thinning proposes them, and they are peeled and selected as the exact axis is."""
 
-from functools import cached_property
-
 import numpy as np
 
 from skeletonnet.compiled import compiled
@@ -11,14 +9,14 @@ from skeletonnet.raster.clearance import clearance
 from skeletonnet.raster.links import link
 from skeletonnet.raster.runs import Runs, coordinates, objects, strides, unpadded
 
+from .covering import lower_where_covered
 from .peeling import peel
 from .selection import STROKE_OVERHANG, THIN, choose, odds_of, score_by_reach
 
 # A stroke holds no disc of radius _WIDEST × (length / width) ** _WIDENING. That parts worms from thin silhouettes.
 _WIDEST, _WIDENING = 2.1, 0.4
 _RIM = np.array([(np.cos(turn), np.sin(turn)) for turn in np.arange(24) * np.pi * 13 / 12])  # far apart, to fail soon
-_SURFACE_NOISE = 1.55  # a surface has far more bumps than an outline, so a branch must stick out this much further
-_TYPICAL_RADIUS = 4.0  # pixels; a branch from a wider place must stick out further, in proportion
+_TYPICAL_RADIUS, _SURFACE_NOISE = 4.0, 1.15  # pixels
 
 
 def find_strokes(runs: Runs, ids: np.ndarray) -> np.ndarray:
@@ -65,20 +63,25 @@ class Strokes:
         cells, points, ends = _knots(path, bounds, offsets, pixels, shape, metric)
         radii = clearance(ids, cells, metric, open_border)
         peeled = peel(points, radii, radii - 0.5, ends)
-        kept, self._scores = _select(peeled.order, peeled.parent, peeled.continues, peeled.reach, points, radii, odds_of(detail), detail == 1)
-        self._kept, stumps = _cut(flat, pixels, path, bounds, ends, kept)
-        self._chains = path, bounds, ends
-        curves.settle(flat, stumps, strides(shape))
-        self._lines = unpadded(curves.still_set(flat, pixels), shape)
+        order, _, parent, continues, _, reach = peeled
+        # A branch from a wider place must stick out further. So must one from a surface, which has far more bumps.
+        if len(shape) == 2:
+            units = np.maximum(radii / _TYPICAL_RADIUS, 1.0)
+        else:
+            units = _SURFACE_NOISE * (1 + max(spacing) / min(spacing)) / 2 + radii / _TYPICAL_RADIUS
+            lower_where_covered(peeled, points, radii, units, ends)
+        kept, self._scores = _select(
+            order, parent, continues, reach, points, radii, units, odds_of(detail), detail == 1
+        )
+        self._kept, self._chains = _cut(flat, pixels, path, bounds, ends, kept), (path, bounds, ends)
+        self._lines = unpadded(curves.settle(flat, pixels, strides(shape)), shape)
 
-    @cached_property
     def graph(self) -> Graph:
         """The chosen pixels and their links, with rough radii."""
-        cells = coordinates(self._pixels[self._kept], self._ids.shape)
-        rank = np.cumsum(self._kept, dtype=np.int32) - 1
-        edges = rank[self._edges[self._kept[self._edges[:, 0]] & self._kept[self._edges[:, 1]]]]
-        radii = clearance(self._ids, cells, self._metric, self._open_border)
-        return Graph(cells.astype(float), radii, self._ids[*cells.T].astype(np.int32), edges)
+        cells, path = coordinates(self._pixels, self._ids.shape), self._chains[0]
+        radii, along = np.empty(len(cells)), path[self._kept[path]]
+        radii[along] = clearance(self._ids, cells.take(along, axis=0), self._metric, self._open_border)
+        return Graph(cells.astype(float), radii, self._ids[*cells.T].astype(np.int32), self._edges).take(self._kept)
 
     def draw(self, image: np.ndarray) -> None:
         """Add the lines to an image of ids, or of booleans."""
@@ -175,18 +178,19 @@ def _select(
     reach: np.ndarray,
     points: np.ndarray,
     radii: np.ndarray,
+    units: np.ndarray,
     odds: float,
     keep_thin: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Whether each knot stays, and its score. The first four are columns of `Peeled`."""
-    count, least = len(order), 1.0 if points.shape[1] == 2 else _SURFACE_NOISE
+    count = len(order)
     own, steps, unit, overhang = np.empty(count), np.zeros(count), np.empty(count), np.empty(count)
     sure = np.empty(count, np.bool_)
     for node in range(count):
         knot, above = order[node], order[parent[node] if parent[node] >= 0 else node]
         for axis in range(points.shape[1]):
             steps[node] = max(steps[node], abs(points[knot, axis] - points[above, axis]))
-        own[node], unit[node] = (radii[knot] + radii[above]) / 2, max(least, radii[above] / _TYPICAL_RADIUS)
+        own[node], unit[node] = (radii[knot] + radii[above]) / 2, units[above]
         overhang[node], sure[node] = STROKE_OVERHANG, keep_thin and radii[above] < THIN
     scores = score_by_reach(reach, unit)
     chosen = choose(parent, continues, reach, own, steps, unit, overhang, sure, scores, 0.5, odds)
@@ -199,16 +203,14 @@ def _select(
 @compiled
 def _cut(
     flat: np.ndarray, pixels: np.ndarray, path: np.ndarray, bounds: np.ndarray, ends: np.ndarray, kept: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Clear the chains to the knots that go. Gives which pixels stay, and those from which a chain was cut."""
-    staying, stumps, count = np.empty(len(pixels), np.bool_), np.empty(len(ends), np.uint32), 0
+) -> np.ndarray:
+    """Clear the chains to the knots that go. Gives which pixels stay."""
+    staying = np.empty(len(pixels), np.bool_)
     for node in range(len(pixels)):
         staying[node] = True
     for chain in range(len(ends)):
         first, last = kept[ends[chain, 0]], kept[ends[chain, 1]]
         if not (first and last):
-            for node in path[bounds[chain] + first : bounds[chain + 1] - last]:
-                flat[pixels[node]], staying[node] = 0, False
-            stumps[count] = pixels[path[bounds[chain + last] - last]]
-            count += first or last
-    return staying, stumps[:count]
+            for step in range(bounds[chain] + first, bounds[chain + 1] - last):
+                flat[pixels[path[step]]], staying[path[step]] = 0, False
+    return staying

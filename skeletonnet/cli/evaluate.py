@@ -22,17 +22,19 @@ def evaluate(
     close_gaps: Annotated[bool, typer.Option("--close-gaps", help="For masks: apply a 3x3 closing first.")] = False,
     plot: Annotated[Path | None, typer.Option(help="For photos: draw the precision-recall curve here.")] = None,
 ) -> None:
-    """Score a model on masks, point clouds, images or photos with known skeletons."""
+    """Score a model on masks, volumes, point clouds, images or photos with known skeletons."""
     from pointcloud.pairs import holds_clouds
 
     from .kinds import KINDS, is_geometry, of_image_files
+    from .scoring import holds_volumes
 
     if not data.is_dir():
         raise FileNotFoundError(f"{data} is not a folder.")
     options = {"level": level, "close_gaps": close_gaps or None, "plot": plot}
     given = {name: value for name, value in options.items() if value is not None}
     as_masks = bool(given.keys() & {"level", "close_gaps"})
-    kind = KINDS["points" if holds_clouds(data, "test") and not photo else of_image_files(model, photo, as_masks)]
+    name = "points" if holds_clouds(data, "test") and not photo else of_image_files(model, photo, as_masks)
+    kind = KINDS["stacks" if name == "masks" and holds_volumes(data) else name]
     if given.keys() - signature(kind.evaluate).parameters:
         raise ValueError("--plot is for photos, with --photo; --level and --close-gaps are for masks.")
     if is_geometry(model) and kind.needs_model:

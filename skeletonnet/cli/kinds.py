@@ -4,9 +4,9 @@ Each function imports what it needs when it is called, which keeps `--help` inst
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pointcloud
 import skeletonnet
@@ -14,7 +14,15 @@ from skeletonnet import presets
 
 from . import scoring
 
-Read = tuple[Any, dict[str, Any], list[str]]  # the data, options that the file states, and notes for the user
+
+class Read(NamedTuple):
+    """What a file holds."""
+
+    data: Any
+    calibration: Any = None  # a Calibration or a Transform
+    notes: tuple[str, ...] = ()  # for the user
+    ndim: int = 2  # of one frame
+    stack: str | None = None
 
 
 @dataclass(frozen=True)
@@ -22,32 +30,28 @@ class Kind:
     """How one kind of input is read, skeletonized, learnt from and scored."""
 
     name: str  # also a recipe's `data`
-    preset: str
-    recipe: str  # for a new model
-    tuning: str  # the recipe for fine-tuning
     reading: tuple[str, ...]  # the options of `read`
     extraction: tuple[str, ...]  # those of `extract`
-    edits: tuple[str, ...]
+    edits: tuple[str, ...]  # and what else is done with a skeleton
     read: Callable[..., Read]
     extract: Callable[..., Any]
     evaluate: Callable[..., None]
+    preset: str | None = None  # None where geometry does it all, and nothing is trained
+    recipe: str = ""  # for a new model
+    tuning: str = ""  # the recipe for fine-tuning
     needs_model: bool = False
     backdrop: Callable[[Any], Any] = lambda data: None  # what an overlay shows of the input; by default, its mask
 
 
-def _read_mask(path: Path, labels: bool = False, foreground: str | None = None, level: float | None = None) -> Read:
-    dark = foreground == "dark" if foreground else None
-    shape = skeletonnet.io.images.read_shape(path, labels=labels, dark=dark, level=level)
+def _read_mask(path: Path, foreground: str | None = None, **options: Any) -> Read:
+    shape = skeletonnet.io.images.read_shape(path, dark=foreground == "dark" if foreground else None, **options)
     notes = {
         "took the dark pixels as the shape (--foreground light takes the others)": shape.dark and not foreground,
         "took its several values as one shape (--labels gives each a skeleton of its own)": shape.has_ids,
     }
-    return shape.pixels, _stated(shape.calibration), [note for note, holds in notes.items() if holds]
-
-
-def _read_image(path: Path) -> Read:
-    pixels, calibration = skeletonnet.io.images.read_image(path)
-    return pixels, _stated(calibration), []
+    ndim = shape.pixels.ndim - shape.is_timed
+    stack = "time" if shape.is_timed else "depth" if ndim == 3 else None
+    return Read(shape.pixels, shape.calibration, tuple(note for note, holds in notes.items() if holds), ndim, stack)
 
 
 def _in_grey(image: Any) -> Any:
@@ -57,25 +61,33 @@ def _in_grey(image: Any) -> Any:
     return stretched(image.mean(axis=2, dtype="float32") if image.ndim == 3 else image)
 
 
-def _stated(calibration: Any) -> dict[str, Any]:
-    return calibration._asdict() if calibration else {}
-
-
-_EDITS = ("prune", "merge_junctions", "merge_distance", "main_axis")
+_EDITS = (
+    "join_gaps",
+    "prune",
+    "merge_junctions",
+    "merge_distance",
+    "main_axis",
+    "rooted",
+    "root",
+    "color_by",
+    "sholl_step",
+)
 _SCALE = ("spacing", "unit")
+_MASKS = Kind(
+    name="masks",
+    preset="pixel",
+    recipe="pixel",
+    tuning="finetune",
+    reading=("labels", "foreground", "level", "stack"),
+    extraction=("labels", "detail", "close_gaps", "fill_holes", "open_border", *_SCALE),
+    edits=(*_EDITS, "extend_tips", "intensity"),
+    read=_read_mask,
+    extract=lambda mask, **options: skeletonnet.extract(mask, **options),
+    evaluate=scoring.masks,
+)
 _ROWS = (
-    Kind(
-        name="masks",
-        preset="pixel",
-        recipe="pixel",
-        tuning="finetune",
-        reading=("labels", "foreground", "level"),
-        extraction=("labels", "detail", "close_gaps", "fill_holes", "open_border", *_SCALE),
-        edits=(*_EDITS, "extend_tips"),
-        read=_read_mask,
-        extract=lambda mask, **options: skeletonnet.extract(mask, **options),
-        evaluate=scoring.masks,
-    ),
+    _MASKS,
+    replace(_MASKS, name="stacks", recipe="", tuning="", evaluate=scoring.volumes),  # a time-lapse needs the preset
     Kind(
         name="points",
         preset="point",
@@ -84,7 +96,7 @@ _ROWS = (
         reading=(),
         extraction=("detail",),
         edits=(*_EDITS, "extend_tips"),
-        read=lambda path: (pointcloud.read(path), {}, []),
+        read=lambda path: Read(pointcloud.read(path)),
         extract=lambda points, **options: pointcloud.extract(points, **options),
         evaluate=scoring.points,
     ),
@@ -95,8 +107,8 @@ _ROWS = (
         tuning="finetune-images",
         reading=(),
         extraction=("threshold", *_SCALE),
-        edits=_EDITS,
-        read=_read_image,
+        edits=(*_EDITS, "intensity"),
+        read=lambda path: Read(*skeletonnet.io.images.read_image(path)),
         extract=lambda image, **options: skeletonnet.detect(image, **options),
         evaluate=scoring.images,
         needs_model=True,
@@ -109,8 +121,8 @@ _ROWS = (
         tuning="finetune",
         reading=(),
         extraction=("threshold", *_SCALE),
-        edits=_EDITS,
-        read=lambda path: (skeletonnet.io.images.read_photo(path), {}, []),
+        edits=(*_EDITS, "intensity"),
+        read=lambda path: Read(skeletonnet.io.images.read_photo(path)),
         extract=lambda photo, **options: skeletonnet.detect(photo, **options),
         evaluate=scoring.photos,
         needs_model=True,

@@ -9,7 +9,7 @@ from .options import Level
 
 
 def predict(
-    inputs: Annotated[list[Path], Argument(help="Files or folders: masks, point clouds, images or photos.")],
+    inputs: Annotated[list[Path], Argument(help="Files or folders: masks, volumes, point clouds, images or photos.")],
     out: Annotated[
         str, Option("--out", "-o", help="A folder; or for one input, a file, whose extension is the format.")
     ],
@@ -18,13 +18,21 @@ def predict(
         Option(
             "--format",
             "-f",
-            help="One or more of png, tif, npy, svg, geojson, swc, csv, pts, xyz, ply, pcd and seg, as in -f png,svg. "
-            "By default png, or a cloud's own format.",
+            help="One or more of png, tif, npy, nii, nii.gz, nrrd, svg, geojson, swc, vtk, csv, pts, xyz, ply, "
+            "pcd and seg, as in -f png,svg. By default png, or a volume's or a cloud's own format.",
         ),
     ] = None,
     overlay: Annotated[bool, Option("--overlay", help="Also draw each skeleton over its input.")] = False,
-    summary: Annotated[Path | None, Option(help="Write one CSV table, with a row for each input and label.")] = None,
+    summary: Annotated[Path | None, Option(help="Write one CSV table, with a row for each object.")] = None,
     branches: Annotated[Path | None, Option(help="Write one CSV table, with a row for each branch.")] = None,
+    sholl: Annotated[Path | None, Option(help="Write one CSV table of each object's Sholl crossings.")] = None,
+    sholl_step: Annotated[float | None, Option(help="Between the radii of --sholl. By default, 10 pixels.")] = None,
+    profiles: Annotated[Path | None, Option(help="Write one CSV table of intensities along the branches.")] = None,
+    intensity: Annotated[
+        Path | None,
+        Option(help="For --profiles: an image, or a folder with one of each input's name. By default, the input."),
+    ] = None,
+    color_by: Annotated[str | None, Option(metavar="COLUMN", help="Draw overlays coloured by this column.")] = None,
     model: Annotated[
         str | None,
         Option(help="A preset, a file, a run folder, or 'none' for geometry alone. By default, the input's preset."),
@@ -37,6 +45,9 @@ def predict(
         Option(help="Which pixels are the shape. By default, the frame's edge decides."),
     ] = None,
     level: Level = None,
+    stack: Annotated[
+        Literal["depth", "time"] | None, Option(help="What a stack's planes are. By default, what the file says.")
+    ] = None,
     detail: Annotated[float | None, Option(min=0, max=1, help="Fewer or more branches than at 0.5.")] = None,
     close_gaps: Annotated[bool, Option("--close-gaps", help="Apply a 3x3 closing first; may join objects.")] = False,
     fill_holes: Annotated[
@@ -44,29 +55,42 @@ def predict(
     ] = None,
     open_border: Annotated[bool, Option("--open-border", help="Shapes continue past the frame.")] = False,
     spacing: Annotated[
-        str | None, Option(help="A pixel's size, or ROWxCOLUMN. By default, what a TIFF states.")
+        str | None, Option(help="A pixel's size, or ROWxCOLUMN, or ZxYxX. By default, what the file states.")
     ] = None,
     unit: Annotated[str | None, Option(help="The unit of --spacing, for the tables.")] = None,
+    join_gaps: Annotated[float | None, Option(min=0, help="Join free ends across gaps up to this wide.")] = None,
     prune: Annotated[float | None, Option(min=0, help="Remove side branches shorter than this.")] = None,
     merge_junctions: Annotated[bool, Option("--merge-junctions", help="Merge junctions that nearly touch.")] = False,
     merge_distance: Annotated[float | None, Option(min=0, help="Merge junctions nearer than this.")] = None,
     main_axis: Annotated[bool, Option("--main-axis", help="Keep each object's longest route only.")] = False,
     extend_tips: Annotated[bool, Option("--extend-tips", help="Carry free ends on to the outline.")] = False,
+    rooted: Annotated[bool, Option("--rooted", help="Root each object at its widest place; adds columns.")] = False,
+    root: Annotated[
+        str | None, Option(metavar="POINT", help="Root it near ROW,COLUMN or Z,Y,X; for a cloud or a map, X,Y[,Z].")
+    ] = None,
     recursive: Annotated[bool, Option("--recursive", "-r", help="Take subfolders too, and keep their layout.")] = False,
     skip_existing: Annotated[bool, Option("--skip-existing", help="Skip inputs that are already done.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace files that are not earlier results.")] = False,
     jobs: Annotated[int | None, Option("--jobs", "-j", min=1, help="Processes to use. By default, all cores.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
-    """Find the skeletons of masks, point clouds, images (--model lines) or photos (--photo).
+    """Find the skeletons of masks, volumes, point clouds, images (--model lines) or photos (--photo).
 
     A bad file is named, the rest are done, and the exit status is 1. No input is ever overwritten.
     """
     from .batch import plan, run
     from .batch.inputs import find_inputs
-    from .batch.settings import Settings, parse_spacing
+    from .batch.settings import Settings, parse_point, parse_spacing
     from .kinds import KINDS, of_image_files
 
+    sizes = parse_spacing(spacing)
+    stack = stack or ("depth" if isinstance(sizes, tuple) and len(sizes) == 3 else None)
+    for name, value, needed, table in [
+        ("sholl-step", sholl_step, "sholl", sholl),
+        ("intensity", intensity, "profiles", profiles),
+    ]:
+        if value is not None and table is None:
+            raise ValueError(f"--{name} is for --{needed}, which names the table to write.")
     options = {
         "threshold": threshold,
         "labels": labels,
@@ -76,13 +100,20 @@ def predict(
         "close_gaps": close_gaps,
         "fill_holes": fill_holes,
         "open_border": open_border,
-        "spacing": parse_spacing(spacing),
+        "stack": stack,
+        "spacing": sizes,
         "unit": unit,
+        "join_gaps": join_gaps,
         "prune": prune,
         "merge_junctions": merge_junctions,
         "merge_distance": merge_distance,
         "main_axis": main_axis,
         "extend_tips": extend_tips,
+        "rooted": rooted,
+        "root": parse_point(root, "--root"),
+        "color_by": color_by,
+        "sholl_step": sholl_step,
+        "intensity": intensity and str(intensity.absolute()),
     }
     settings = Settings(
         model, {name: value for name, value in options.items() if value is not None and value is not False}
@@ -93,9 +124,10 @@ def predict(
         settings.among({*masks.reading, *masks.extraction, *masks.edits} - {*images.extraction, *images.edits})
     )
     image_kind = of_image_files(model, photo, as_masks and model != images.preset)
-    tables = {name: path for name, path in [("summary", summary), ("branches", branches)] if path}
-    found = find_inputs(inputs, image_kind=image_kind, recursive=recursive, exclude=Path(out))
-    planned = plan.plan(found, out, formats or [], overlay=overlay, tables=tables)
+    named = {"summary": summary, "branches": branches, "sholl": sholl, "profiles": profiles}
+    tables = {name: path for name, path in named.items() if path}
+    found = find_inputs(inputs, image_kind=image_kind, recursive=recursive, exclude=Path(out), stack=bool(stack))
+    planned = plan.plan(found, out, formats or [], overlay=overlay or bool(color_by), tables=tables)
     how = {"skip_existing": skip_existing, "overwrite": overwrite, "named": Path(out) in planned[0].outputs.values()}
     if not run.run(found, planned, settings, tables, **how, cores=jobs, scheduler=scheduler):
         raise Exit(1)

@@ -1,7 +1,7 @@
 """How `evaluate` scores each kind of input. Each function takes the data's folder and the model's name."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,62 @@ def masks(data: Path, model: str | None, close_gaps: bool = False, level: float 
     typer.echo(f"{len(pairs)} masks in {_test(data)}")
     metrics: Metrics = {"Pixel F1": f_score, "F@2": partial(f_score, tolerance=2)}
     _report({pair.name: pair.load for pair in pairs}, methods, metrics)
+
+
+def volumes(data: Path, model: str | None, close_gaps: bool = False, level: float | None = None) -> None:
+    """The distance to the true lines in voxels, the F of their tips, and the error of length, beside scikit-image."""
+    from skimage import morphology
+
+    from skeletonnet import Skeleton, extract
+    from skeletonnet.io.images import read_shape
+    from skeletonnet.io.stacks import is_stack
+
+    def load(volume: Path, truth: Path) -> tuple:
+        shape = read_shape(volume, level=level, stack="depth")
+        spacing = shape.calibration or 1
+        lines = truth if truth.suffix.lower() == ".swc" else read_shape(truth, stack="depth").pixels
+        return (shape.pixels, spacing), lines if isinstance(lines, Path) else Skeleton.from_image(
+            lines, spacing=spacing
+        )
+
+    pairs = traced_files(_test(data), is_stack)
+    typer.echo(f"{len(pairs)} volumes in {_test(data)}")
+    methods: Methods = {
+        "skeletonnet": lambda given: extract(
+            given[0], model=model, close_gaps=close_gaps, spacing=given[1], stack="depth"
+        ),
+        "scikit-image skeletonize": lambda given: Skeleton.from_image(
+            morphology.skeletonize(given[0]), spacing=given[1]
+        ),
+    }
+    _report({file.name: partial(load, file, truth) for file, truth in pairs.items()}, methods, _CURVE_METRICS)
+
+
+def holds_volumes(data: Path) -> bool:
+    """Whether the first file to be scored is a volume."""
+    from skeletonnet.io.stacks import is_stack
+
+    return any(map(is_stack, sorted(_test(data).glob("*.*"))[:3] + sorted(_test(data).glob("*/*.*"))[:3]))
+
+
+def traced_files(folder: Path, is_input: Callable[[Path], bool]) -> dict[Path, Path]:
+    """Each input in a folder or its subfolders, with its namesake: an SWC file, or any file in ``skeletons/``."""
+    from skeletonnet.datasets.pairs import report
+
+    from .batch.inputs import stem_of
+
+    files = [file for file in sorted([*folder.glob("*.*"), *folder.glob("*/*.*")]) if not file.name.startswith(".")]
+    truths = {stem_of(file): file for file in files if file.suffix.lower() == ".swc" or file.parent.name == "skeletons"}
+    inputs = [file for file in files if file.parent.name != "skeletons" and is_input(file)]
+    report(
+        [
+            f"{file} has no {stem_of(file)}.swc, and no namesake in skeletons/"
+            for file in inputs
+            if stem_of(file) not in truths
+        ],
+        str(folder),
+    )
+    return {file: truths[stem_of(file)] for file in inputs}
 
 
 def points(data: Path, model: str | None) -> None:
@@ -82,6 +138,29 @@ def photos(data: Path, model: str, plot: Path | None = None) -> None:
     )
     if plot:
         curve.plot(plot, model)
+
+
+@lru_cache(maxsize=1)
+def _curve_scores(found: Any, truth: Any) -> dict[str, float]:
+    """A skeleton against another, or against an SWC file; in the first one's pixels, or a cloud's own units."""
+    import numpy as np
+
+    from skeletonnet.io.swc import read_swc
+    from skeletonnet.metrics.curves import curve_scores
+    from skeletonnet.skeleton.paths import to_graph
+
+    def in_world(skeleton: Any) -> Any:
+        points = skeleton.to_world((graph := to_graph(skeleton.paths)).points)
+        return graph._replace(points=np.pad(points, ((0, 0), (0, 3 - points.shape[1]))))
+
+    pixel = found.transform.pixel
+    scores = curve_scores(in_world(found), read_swc(truth) if isinstance(truth, Path) else in_world(truth), pixel)
+    return scores if found.transform.is_array else scores | {"Chamfer": scores["Chamfer"] * pixel}
+
+
+_CURVE_METRICS: Metrics = {
+    name: partial(lambda name, *pair: _curve_scores(*pair)[name], name) for name in ("Chamfer", "Tips F@4", "Length")
+}
 
 
 def _test(data: Path) -> Path:

@@ -66,11 +66,9 @@ def detect(
     if takes(network) == "images":
         pixels, stated = read_image(photo) if isinstance(photo, str | PathLike) else (as_tones(photo), None)
         return find_lines(pixels, network.encoding, network.run, threshold, as_transform(spacing, unit, stated))
-    as_transform(spacing, unit, None)
+    transform = as_transform(spacing, unit, None)
     score = network.maps(read_photo(photo) if isinstance(photo, str | PathLike) else as_photo(photo))["skeleton"]
-    skeleton = Skeleton.from_image(
-        _lines(score, threshold), score, spacing=1 if spacing is None else spacing, unit=unit
-    )
+    skeleton = Skeleton.from_image(_lines(score, threshold), score, spacing=transform)
     return skeleton.prune(_SPUR * math.hypot(*np.multiply(score.shape, skeleton.spacing)))
 
 

@@ -18,8 +18,8 @@ from skeletonnet.io.images import read_shape
 from skeletonnet.io.picture import Calibration
 from skeletonnet.masks import as_labels, as_mask
 from skeletonnet.raster import cleaning
-from skeletonnet.skeleton.inside import keep_inside
 from skeletonnet.skeleton.crossings import tidy
+from skeletonnet.skeleton.inside import keep_inside
 from skeletonnet.skeleton.skeleton import Skeleton
 from skeletonnet.skeleton.time_lapse import TimeLapse
 from skeletonnet.skeleton.transform import Transform
@@ -199,7 +199,9 @@ def _shape(
     else:
         sides = np.shape(mask)
         is_stack = len(sides) in (3, 3 + is_timed) and (bool(stack) or sides[2] > 4)  # fewer may be colours
-        shape = as_labels(mask, stack=is_stack) if labels else as_mask(mask, level=level, dark=bool(dark), stack=is_stack)
+        shape = (
+            as_labels(mask, stack=is_stack) if labels else as_mask(mask, level=level, dark=bool(dark), stack=is_stack)
+        )
         is_timed &= is_stack
     return shape, as_transform(spacing, unit, stated, shape.ndim - is_timed)
 

@@ -58,7 +58,11 @@ class OnnxNetwork:
 def resolve(model: Model) -> Network | None:
     """The network for a model, a preset's name, a ``.keras`` or ``.onnx`` file, or a run folder."""
     network = open_model(model) if isinstance(model, (str, PathLike)) else model
-    if network is None or isinstance(network, OnnxNetwork) or all(hasattr(network, name) for name in ("encoding", "threshold", "run")):
+    if (
+        network is None
+        or isinstance(network, OnnxNetwork)
+        or all(hasattr(network, name) for name in ("encoding", "threshold", "run"))
+    ):
         return network
     raise WrongType(
         f"Masks and point clouds need a SkeletonNetV2, a preset's name, a path or None, not {type(network).__name__}. "

@@ -9,7 +9,7 @@ from skeletonnet.axis.strokes import Strokes, find_strokes
 from skeletonnet.inference.network import Model, resolve
 from skeletonnet.masks import check_foreground
 from skeletonnet.raster import holes
-from skeletonnet.raster.runs import scan
+from skeletonnet.raster.runs import blank, scan
 from skeletonnet.skeleton.paths import Paths, concatenate
 from skeletonnet.skeleton.tips import trim_tips
 from skeletonnet.skeleton.tracing import trace
@@ -72,6 +72,7 @@ class Proposed:
             check_outline(shape)
         runs, self.filled, hollow = holes.fill(runs, shape, fill_holes)
         self.ids, self._metric, self._parts = runs.image(), transform.metric, list[OnAxis | Strokes]()
+        self._runs, self._open_border = len(runs.starts), open_border
         if is_plane:
             if open_border or max(spacing) > _SQUARE_ENOUGH * min(spacing):
                 self._parts.append(OnAxis(self.ids, _WHOLE, model, detail, open_border, spacing))
@@ -82,7 +83,9 @@ class Proposed:
                 if not count:
                     return
                 runs = runs.take(in_strokes)
-        self._parts.append(Strokes(runs, self.ids, self._metric, spacing, detail, open_border, None if is_plane else hollow))
+        self._parts.append(
+            Strokes(runs, self.ids, self._metric, spacing, detail, open_border, None if is_plane else hollow)
+        )
 
     def paths(self) -> Paths:
         """The lines, with rough radii."""
@@ -90,18 +93,18 @@ class Proposed:
 
     def image(self, dtype: type | None = None) -> np.ndarray:
         """The lines' pixels, with their ids or as booleans."""
-        image = np.zeros(self.ids.shape, dtype or self.ids.dtype)
+        image = blank(self.ids.shape, dtype or self.ids.dtype, self._runs)
         for part in self._parts:
             part.draw(image)
         return image
 
     def score(self) -> np.ndarray:
         """The score of each pixel that was proposed."""
-        picture = np.zeros(self.ids.shape, np.float32)
+        picture = blank(self.ids.shape, np.float32, self._runs)
         for part in self._parts:
             part.draw_scores(picture)
         return picture
 
     def _centred(self, strokes: Strokes) -> Paths:
-        paths = centre(trace(strokes.graph, is_sorted=True), self._metric, self.ids)
-        return trim_tips(paths, self._metric, self.ids)
+        paths = centre(trace(strokes.graph(), is_sorted=True), self._metric, self.ids)
+        return trim_tips(paths, self._metric, self.ids, self._open_border)

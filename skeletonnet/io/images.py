@@ -120,8 +120,16 @@ def read_shape(
     with reading(path) as file:
         if is_stack(file, bool(stack)):
             values, is_timed, transform = decode_stack(file, stack)
-            pixels = as_labels(values, stack=True) if labels else as_mask(values, level=level, dark=bool(dark), stack=True)
-            has_ids = not labels and level is None and values.dtype.kind in "iu" and 1 < values.max() and _has_several(values, pixels)
+            pixels = (
+                as_labels(values, stack=True) if labels else as_mask(values, level=level, dark=bool(dark), stack=True)
+            )
+            has_ids = (
+                not labels
+                and level is None
+                and values.dtype.kind in "iu"
+                and values.max() > 1
+                and _has_several(values, pixels)
+            )
             return Shape(pixels, bool(dark), transform, has_ids, is_timed)
         picture = _decode_plane(file)
         if labels:
@@ -203,6 +211,30 @@ def read_image(path: str | os.PathLike[str]) -> tuple[np.ndarray, Calibration | 
     with reading(path) as file:
         picture = _decode_plane(file, np.median)
         return as_tones(_shown(picture)), picture.calibration
+
+
+def read_values(path: str | os.PathLike[str], stack: str | None = None) -> np.ndarray:
+    """Read the numbers that an image or a stack stores, to measure along a skeleton.
+
+    Parameters
+    ----------
+    path : str or path
+    stack : {"depth", "time"}, optional
+        As for `read_shape`.
+
+    Returns
+    -------
+    ndarray
+        Any colours come last.
+
+    Examples
+    --------
+    >>> np.save("two.npy", [[3, 9]])
+    >>> read_values("two.npy").tolist()
+    [[3, 9]]
+    """
+    with reading(path) as file:
+        return decode_stack(file, stack).values if is_stack(file, bool(stack)) else decode(file).colours()
 
 
 def as_photo(photo: ArrayLike | Image.Image) -> np.ndarray:

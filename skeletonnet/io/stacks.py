@@ -37,7 +37,7 @@ class Stack(NamedTuple):
 
 
 def is_stack(path: Path, said: bool = False) -> bool:
-    """Whether a file is a scan, or has several planes. Three or four planes may be a colour picture's, unless `said`."""
+    """Whether a file is a scan, or has several planes. Three or four may be a picture's colours, unless `said`."""
     suffix = suffix_of(path)
     with suppress(ValueError, OSError):  # the file's reader names the cause
         if suffix == ".npy":
@@ -129,7 +129,10 @@ def _nrrd(path: Path) -> Header:
         shape = header["sizes"].tolist()
         kinds = [kind.lower() for kind in header.get("kinds", ["domain"] * len(shape))]
         spatial = [axis for axis, kind in enumerate(kinds) if kind in ("domain", "space", "???", "none")][:3]
-        letters = ["XYZ"[spatial.index(axis)] if axis in spatial else "T" if kind == "time" else "C" for axis, kind in enumerate(kinds)]
+        letters = [
+            "XYZ"[spatial.index(axis)] if axis in spatial else "T" if kind == "time" else "C"
+            for axis, kind in enumerate(kinds)
+        ]
         unit = unit_name([*header.get("space units", header.get("units", [])), ""][0])
         if "space directions" in header:
             basis = np.array([header["space directions"][axis] for axis in spatial[::-1]], float)

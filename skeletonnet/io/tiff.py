@@ -61,10 +61,13 @@ def decode_tiff(path: Path) -> Picture:
 
 
 def is_tiff_stack(path: Path, said: bool) -> bool:
-    """Whether the file has several planes. tifffile stores a stack of three or four as colours, so those count if `said`."""
+    """Whether the file has several planes. tifffile stores three or four as colours, which count if `said`."""
     with decoding("TIFF"), tifffile.TiffFile(path) as tiff:
         sides = _axes(_full_size(tiff))
-        return any(side > 1 and axis not in "YX" and (axis != "S" or side > 4 or said and tiff.is_shaped) for axis, side in sides)
+        return any(
+            side > 1 and axis not in "YX" and (axis != "S" or side > 4 or (said and tiff.is_shaped))
+            for axis, side in sides
+        )
 
 
 def tiff_stack(path: Path) -> tuple[list[tuple[str, int]], Callable[[], np.ndarray], Transform | None]:
@@ -145,7 +148,7 @@ def _calibration(tiff: Any, page: Any, turned: bool) -> Calibration | None:
 
 
 def _stated_sizes(tiff: Any, page: Any, axes: str) -> tuple[list[float], str] | None:
-    """A pixel's size along these axes, and its unit, as ImageJ or OME states them. A resolution alone is a printer's."""
+    """A pixel's size along these axes and its unit, from ImageJ or OME. A resolution alone is a printer's."""
     sizes: dict[str, float] = {}
     with suppress(KeyError, TypeError, ValueError, ZeroDivisionError, SyntaxError):  # these fields are optional
         if tiff.is_ome:

@@ -35,7 +35,7 @@ def close_notches(ids: np.ndarray) -> np.ndarray:
 
 
 def close_gaps(ids: np.ndarray) -> np.ndarray:
-    """A plain 3×3 (×3) closing, as OpenCV's: it also fills a gap of one pixel to the border. One between labels stays."""
+    """A plain closing by 3, as OpenCV's: it fills a gap of one pixel to the border too. One between labels stays."""
     if not ids.size:
         return ids
     padded = pad(ids)

@@ -15,6 +15,7 @@ def clearance(ids: np.ndarray, cells: np.ndarray, metric: np.ndarray, open_borde
     """The radius of the largest ball around each of the (N, D) `cells` that stays within the pixels of its label.
 
     Past a few pixels it may be some percent too large. At an open border, the object goes on beyond the frame.
+    It is quickest if each cell lies beside the one before.
     """
     return _search(ids.reshape(-1), ids.shape, cells, *_probes(metric.tobytes(), ids.ndim), open_border)
 
@@ -30,16 +31,18 @@ def fan(ndim: int) -> np.ndarray:
 
 
 @lru_cache(maxsize=8)
-def _probes(stored_metric: bytes, ndim: int) -> tuple[np.ndarray, np.ndarray]:
-    """The offsets to look at, nearest first, and how far away the near side of each of those pixels is."""
+def _probes(stored_metric: bytes, ndim: int) -> tuple[np.ndarray, np.ndarray, float]:
+    """The offsets to look at, nearest first; how far the near side of each of those pixels is; and the longest step."""
     metric, near = np.frombuffer(stored_metric).reshape(ndim, ndim), _NEAR[ndim]
     shells = near * _GROWTH ** np.arange(np.log(_FURTHEST / near) / np.log(_GROWTH))
     rays = np.concatenate([fan(ndim), -fan(ndim)]) @ np.linalg.inv(metric)
     far = np.rint(shells[:, None, None] * rays).astype(int).reshape(-1, ndim)
-    offsets = np.concatenate([np.indices((2 * near + 1,) * ndim).reshape(ndim, -1).T - near, far[abs(far).max(axis=1) > near]])
+    offsets = np.concatenate(
+        [np.indices((2 * near + 1,) * ndim).reshape(ndim, -1).T - near, far[abs(far).max(axis=1) > near]]
+    )
     distances = np.linalg.norm((offsets - 0.5 * np.sign(offsets)) @ metric, axis=1)
     order = np.argsort(distances, kind="stable")[1:]
-    return offsets[order], distances[order]
+    return offsets[order], distances[order], float(np.linalg.norm(metric, 2))
 
 
 @compiled
@@ -49,14 +52,20 @@ def _search(
     cells: np.ndarray,
     offsets: np.ndarray,
     distances: np.ndarray,
+    grain: float,
     open_border: bool,
 ) -> np.ndarray:
     radii = np.empty(len(cells))
     for row in range(len(cells)):
-        centre = 0
+        centre, squared, first, last = 0, 0.0, 0, len(offsets) - 1
         for axis in range(len(shape)):
             centre = centre * shape[axis] + cells[row, axis]
-        for probe in range(len(offsets)):
+            squared += (cells[row, axis] - cells[row - 1, axis]) ** 2
+        least = radii[row - 1] / _GROWTH**2 - grain * np.sqrt(squared) if row else 0.0  # within the last one's ball
+        while least > 2 and first < last:
+            middle = (first + last) // 2
+            first, last = (middle + 1, last) if distances[middle] < least else (first, middle)
+        for probe in range(first, len(offsets)):
             pixel, outside = 0, False
             for axis in range(len(shape)):
                 cell = cells[row, axis] + offsets[probe, axis]

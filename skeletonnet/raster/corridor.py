@@ -1,4 +1,4 @@
-"""The strip of a 2D shape along chosen lines: what `draw` thins when the shape's other loops must go."""
+"""The strip of a shape along chosen lines: what is thinned when the shape's other loops must go."""
 
 from contextlib import suppress
 
@@ -9,7 +9,7 @@ from skeletonnet.graph import Graph
 
 from .lines import edge_pixels, point_pixels
 
-_FURTHEST_DETOUR = 16  # pixels; more than any notch needs
+_FURTHEST_DETOUR = {2: 16, 3: 6}  # pixels, by the number of axes; more than any notch needs
 _OFF_COURSE = 20  # the cost of a pixel outside the strip
 
 
@@ -23,15 +23,16 @@ def corridor(graph: Graph, ids: np.ndarray) -> np.ndarray:
     strip.ravel()[pixels[inside]] = labels[inside]
     for edge in np.unique(owners[~inside[: len(lines)]]):
         _bridge(strip, ids, np.column_stack(np.unravel_index(nodes[graph.edges[edge]], ids.shape)))
-    return _without_false_holes(strip, ids)
+    return _without_false_holes(strip, ids) if ids.ndim == 2 else strip
 
 
 def _bridge(strip: np.ndarray, ids: np.ndarray, ends: np.ndarray) -> None:
     """Add to `strip` the least that joins two pixels within their object."""
     from skimage.graph import route_through_array
 
-    corner, (bottom, right) = np.maximum(ends.min(axis=0) - _FURTHEST_DETOUR, 0), ends.max(axis=0) + _FURTHEST_DETOUR
-    window, label = np.s_[corner[0] : bottom, corner[1] : right], ids[*ends[0]]
+    detour = _FURTHEST_DETOUR[ids.ndim]
+    corner, label = np.maximum(ends.min(axis=0) - detour, 0), ids[*ends[0]]
+    window = tuple(map(slice, corner, ends.max(axis=0) + detour))
     costs = np.where(ids[window] == label, np.where(strip[window], 1.0, _OFF_COURSE), np.inf)
     with suppress(ValueError):  # no way round: the line has brushed another object
         strip[window][*np.transpose(route_through_array(costs, *(ends - corner))[0])] = label

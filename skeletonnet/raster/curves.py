@@ -8,11 +8,13 @@ from functools import partial
 
 import numpy as np
 
-from skeletonnet.compiled import compiled
+from skeletonnet.compiled import compiled, prefetch
 from skeletonnet.progress import watched
 
 from .runs import Runs, listed, strides
 from .topology import is_simple, sides, surroundings
+
+_AHEAD = 6  # voxels whose neighbours are on their way from memory, which is otherwise most of the time
 
 
 def thin_to_curves(runs: Runs, spacing: tuple[float, ...], open_border: bool = False) -> tuple[np.ndarray, np.ndarray]:
@@ -46,9 +48,10 @@ def _erode(
 
     Side 2 a faces backwards along axis a, and side 2 a + 1 forwards. ``exposed[side]`` lists the pixels that are open
     on that side. One goes only if its object goes on behind it, so no line is eaten from its end, whatever its width.
+    One that must stay is tried again while its surroundings change; they are kept in the upper half of its entry.
     """
     ndim, area = len(steps), len(pixels) + 1
-    exposed, counts = np.empty((2 * ndim, area), np.uint32), np.zeros(2 * ndim, np.int64)
+    exposed, counts = np.empty((2 * ndim, area), np.int64), np.zeros(2 * ndim, np.int64)
     for side in range(2 * ndim):
         step, count = steps[side // 2] * (2 * (side % 2) - 1), 0
         for pixel in pixels:
@@ -56,7 +59,7 @@ def _erode(
             count += (flat[np.uint32(pixel + step)] != label) & (flat[np.uint32(pixel - step)] == label)
         counts[side] = _within(exposed[side, :count], step, frame[side // 2]) if frame[0] else count
 
-    layer, depths, idle = np.empty(area, np.uint32), np.zeros(ndim), 0
+    layer, depths, idle = np.empty(area, np.int64), np.zeros(ndim), 0
     while idle != 2**ndim - 1:
         axis = 0
         for other in range(1, ndim):
@@ -66,12 +69,15 @@ def _erode(
         for side in (2 * axis, 2 * axis + 1):
             step, size = steps[axis] * (2 * (side % 2) - 1), 0
             for index in range(counts[side]):
-                pixel = layer[np.uint32(size)] = exposed[side, index]
+                layer[np.uint32(size)] = exposed[side, index]
+                pixel = np.uint32(exposed[side, index])
                 size += (flat[pixel] != 0) & (flat[np.uint32(pixel - step)] == flat[pixel])
             counts[side], done[0] = 0, done[0] + size
             for index in range(size):
-                pixel = layer[index]
-                label = flat[pixel]
+                pixel = np.uint32(layer[index])
+                label, coming = flat[pixel], np.uint32(layer[min(index + _AHEAD, size - 1)])
+                for row in range(9 * (ndim == 3)):
+                    prefetch(flat, coming + (row // 3 - 1) * steps[0] + (row % 3 - 1) * steps[1])
                 around = surroundings(flat, pixel, steps, label)
                 others = around & (around - 1)  # none, at the end of a line
                 if others and is_simple(around, ndim):
@@ -80,8 +86,8 @@ def _erode(
                         behind = np.uint32(pixel - steps[face // 2] * (2 * (face % 2) - 1))
                         exposed[face, np.uint32(counts[face])] = behind
                         counts[face] += flat[behind] == label
-                elif others & (others - 1):  # a pixel on a plain line is there for good; this one may yet go
-                    exposed[side, counts[side]] = pixel
+                elif others & (others - 1) and around != layer[index] >> 32:  # it is on no plain line, and may yet go
+                    exposed[side, counts[side]] = pixel | around << 32
                     counts[side] += 1
     return still_set(flat, pixels)
 
@@ -116,8 +122,8 @@ def settle(flat: np.ndarray, pixels: np.ndarray, steps: tuple[int, ...]) -> np.n
     while len(waiting):
         found, codes, count = np.empty(len(waiting), np.uint32), np.empty(len(waiting), np.int64), 0
         for pixel in waiting:
-            around = surroundings(flat, pixel, steps, flat[pixel])
-            if around & (around - 1) != 0 and is_simple(around, ndim) and flat[pixel] != 0:
+            around = surroundings(flat, pixel, steps, flat[pixel]) if flat[pixel] != 0 else 0
+            if around & (around - 1) != 0 and is_simple(around, ndim):
                 found[count], codes[count], count = pixel, around, count + 1
         waiting, size = np.empty(count * 3**ndim, np.uint32), 0
         for index in range(count):

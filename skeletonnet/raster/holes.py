@@ -101,7 +101,10 @@ def _beside_squares(
         for top in range(max(row - side, 0), min(row + 1, ids.shape[0] - side) + 1):
             for left in range(max(first - side, 0), min(first + lengths[gap], ids.shape[1] - side) + 1):
                 solid = 0
-                while not found[holes[gap]] and min(ids[top + solid // side, left + solid % side], top_label) == labels[gap]:
+                while (
+                    not found[holes[gap]]
+                    and min(ids[top + solid // side, left + solid % side], top_label) == labels[gap]
+                ):
                     solid += 1
                     found[holes[gap]] = solid == side * side
     return found

@@ -59,9 +59,6 @@ def _without_false_loops(
     cycle, merged = np.empty(2 * _LONGEST_CYCLE, np.int32), np.empty(2 * _LONGEST_CYCLE, np.int32)
     for edge in range(len(edges)):
         a, b = edges[edge, 0], edges[edge, 1]
-        if offsets[a + 1] - offsets[a] == 2 and offsets[b + 1] - offsets[b] == 2:
-            if neighbours[offsets[a]] + neighbours[offsets[a] + 1] - b != neighbours[offsets[b]] + neighbours[offsets[b] + 1] - a:
-                continue
         for one in range(offsets[a], offsets[a + 1]):
             for other in range(offsets[b], offsets[b + 1]):
                 if neighbours[one] != neighbours[other] or max(links[one], links[other]) > edge:
@@ -72,7 +69,12 @@ def _without_false_loops(
                     mine, theirs, length = 0, places[cycle[0]], 0
                     while cycle[mine] >= 0 or cycles[theirs] >= 0:
                         x, y = cycle[mine], cycles[theirs]
-                        merged[length], length, mine, theirs = max(x, y), length + (x != y), mine + (x >= y), theirs + (y >= x)
+                        merged[length], length, mine, theirs = (
+                            max(x, y),
+                            length + (x != y),
+                            mine + (x >= y),
+                            theirs + (y >= x),
+                        )
                     merged[length] = -1
                     for index in range(length + 1):
                         cycle[index] = merged[index]

@@ -7,10 +7,16 @@ from skeletonnet.compiled import compiled, inlined, read_only
 _BEYOND = 1e-7  # a ray that meets a corner exactly goes on in the pixel across it
 
 
-def cast(ids: np.ndarray, origins: np.ndarray, directions: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """For each ray, the multiple of its direction at which it first leaves the pixels of its label, or the image."""
-    origins, directions = (np.ascontiguousarray(part, float) for part in (origins, directions))
-    return np.abs(_cast_all(read_only(ids.reshape(-1)), ids.shape, origins, directions, labels))
+def cast(
+    ids: np.ndarray, origins: np.ndarray, directions: np.ndarray, labels: np.ndarray, open_border: bool = False
+) -> np.ndarray:
+    """For each ray, the multiple of its direction at which it first leaves the pixels of its label, or the image.
+
+    One that reaches an open border never leaves.
+    """
+    origins, directions = (np.array(part, float, order="C") for part in (origins, directions))
+    lengths = _cast_all(read_only(ids.reshape(-1)), ids.shape, origins, directions, np.array(labels, np.int32))
+    return np.where(lengths < 0, np.inf, lengths) if open_border else np.abs(lengths)
 
 
 @inlined

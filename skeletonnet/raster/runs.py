@@ -3,10 +3,11 @@
 After one scan, whatever is done with them takes time in proportion to the foreground, however large the image.
 """
 
+import mmap
 from functools import lru_cache
 from itertools import product
 from math import prod
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from skeletonnet.compiled import compiled, read_only
 from skeletonnet.graph import flatten, join
 
 _STRETCH = 16
+_LARGE, _SPARSE = 2**25, 1000  # pixels in all, and for each run
 
 
 class Runs(NamedTuple):
@@ -30,20 +32,23 @@ class Runs(NamedTuple):
 
     def padded(self) -> np.ndarray:
         """The image with its border, flattened. Memory that no run lies in is not touched."""
-        flat = np.zeros(prod(side + 2 for side in self.shape), self.labels.dtype)
+        flat = blank((prod(side + 2 for side in self.shape),), self.labels.dtype, len(self.starts))
         _paint(flat, self.starts, self.stops, self.labels)
         return flat
 
     def image(self) -> np.ndarray:
         """The image."""
-        image, starts = np.zeros(self.shape, self.labels.dtype), unpadded(self.starts, self.shape)
+        image, starts = blank(self.shape, self.labels.dtype, len(self.starts)), unpadded(self.starts, self.shape)
         _paint(image.reshape(-1), starts, starts + (self.stops - self.starts), self.labels)
         return image
 
     def cropped(self) -> tuple[np.ndarray, tuple[slice, ...]]:
         """The least part of the image that holds all runs, of which there must be some, and where it lies."""
         firsts = coordinates(self.starts, self.shape)
-        lengths, (low, high) = self.stops - self.starts, (reduce(firsts.T.copy(), axis=1) for reduce in (np.min, np.max))
+        lengths, (low, high) = (
+            self.stops - self.starts,
+            (reduce(firsts.T.copy(), axis=1) for reduce in (np.min, np.max)),
+        )
         high[-1] = (firsts[:, -1] + lengths).max() - 1
         image = np.zeros(high + 1 - low, self.labels.dtype)
         starts = (firsts - low) @ (np.array(image.strides) // image.itemsize)
@@ -59,11 +64,22 @@ class Runs(NamedTuple):
         return order, self.starts[order] + shifts, self.stops[order] + shifts
 
 
+def blank(shape: tuple[int, ...], dtype: Any, pieces: int) -> np.ndarray:
+    """Zeros, into which so many runs or pixels will be written.
+
+    NumPy asks for pages of megabytes, all of which a sparse volume would touch. Small pages cost only where it is.
+    """
+    if (count := prod(shape)) < max(_LARGE, _SPARSE * pieces):
+        return np.zeros(shape, dtype)
+    return np.frombuffer(mmap.mmap(-1, count * np.dtype(dtype).itemsize, access=mmap.ACCESS_COPY), dtype).reshape(shape)
+
+
 def scan(ids: np.ndarray) -> Runs:
     """The runs of a mask (booleans or bytes), or of an int32 label image."""
     if ids.flags.f_contiguous and not ids.flags.c_contiguous:  # NumPy would move all of the background too
         turned = scan(ids.T)
-        ids, lengths = np.zeros(ids.shape, turned.labels.dtype), turned.stops - turned.starts
+        lengths = turned.stops - turned.starts
+        ids = blank(ids.shape, turned.labels.dtype, len(lengths))
         firsts = np.ravel_multi_index(tuple(coordinates(turned.starts, turned.shape).T[::-1]), ids.shape)
         _paint_across(ids.reshape(-1), firsts, lengths, turned.labels, prod(ids.shape[1:]))
     flat = np.ascontiguousarray(ids).reshape(-1)

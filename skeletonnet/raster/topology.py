@@ -44,9 +44,9 @@ def surroundings(flat: np.ndarray, pixel: int, strides: tuple[int, ...], label: 
         return ring(flat, pixel, strides[0], label)
     bits = 0
     for row in range(9):
-        first = np.uint64(pixel + (row // 3 - 1) * strides[0] + (row % 3 - 1) * strides[1] - 1)
-        for column in range(3):
-            bits |= (flat[first + np.uint64(column)] == label) << 3 * row + column
+        first = pixel + (row // 3 - 1) * strides[0] + (row % 3 - 1) * strides[1] - 1
+        three = np.int64(flat[np.uint64(first)] == label) | np.int64(flat[np.uint64(first + 1)] == label) << 1
+        bits |= (three | np.int64(flat[np.uint64(first + 2)] == label) << 2) << 3 * row
     return bits & _AROUND
 
 

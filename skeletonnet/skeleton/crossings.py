@@ -106,7 +106,10 @@ def _misfits(
         for swap in range(2 * (found == 4)):
             turns = sidestep = swelling = 0.0
             for first in range(2):
-                (a, i), (b, j) = (arms[first, 0], arms[first, 1]), (arms[2 + (first ^ swap), 0], arms[2 + (first ^ swap), 1])
+                (a, i), (b, j) = (
+                    (arms[first, 0], arms[first, 1]),
+                    (arms[2 + (first ^ swap), 0], arms[2 + (first ^ swap), 1]),
+                )
                 cosine = gap = along = 0.0
                 for axis in range(mouths.shape[2]):
                     cosine -= headings[a, i, axis] * headings[b, j, axis]

@@ -21,7 +21,7 @@ _GLANCING = np.cos(np.radians(25))  # an end that meets a line at less is that l
 def join_gaps(
     paths: Paths, metric: np.ndarray, distance: float, ids: np.ndarray | None
 ) -> tuple[Paths, np.ndarray | None]:
-    """Bridge gaps of up to `distance` pixels: first between ends, then from an end to a line. The mask is mended too."""
+    """Bridge gaps of up to `distance` pixels: between ends, then from an end to a line. The mask is mended too."""
     graph, free = to_graph(paths), (paths.degrees[paths.ends] == 1)
     rows, ways = paths.end_points[free], np.broadcast_to([1, -1], free.shape)[free]
     back = np.minimum(_AIM + np.nan_to_num(paths.radii[rows]).astype(int), np.repeat(paths.sizes, 2)[free.ravel()] - 1)
@@ -72,7 +72,9 @@ def _lines_ahead(graph: Graph, tips: np.ndarray, headings: np.ndarray, distance:
     tangents[graph.edges] = unit(np.diff(graph.points[graph.edges], axis=1)[:, 0])[:, None]
     widest = graph.radii.max(initial=0)
     for tip, heading in zip(tips.tolist(), headings, strict=True):
-        near = np.array(tree.query_ball_point(graph.points[tip], distance + graph.radii[tip] + widest, return_sorted=True))
+        near = np.array(
+            tree.query_ball_point(graph.points[tip], distance + graph.radii[tip] + widest, return_sorted=True)
+        )
         offsets = graph.points[near] - graph.points[tip]
         ahead = offsets @ heading
         aside = np.linalg.norm(offsets - ahead[:, None] * heading, axis=1)

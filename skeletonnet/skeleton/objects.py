@@ -86,7 +86,9 @@ def _from_mask(paths: Paths, ids: np.ndarray, transform: Transform, objects: np.
     return _summed(owner, count, sizes * _cell(transform.basis), (firsts + lasts) / 2, touching)
 
 
-def _from_tubes(paths: Paths, shape: tuple[int, ...], transform: Transform, objects: np.ndarray) -> tuple[np.ndarray, ...]:
+def _from_tubes(
+    paths: Paths, shape: tuple[int, ...], transform: Transform, objects: np.ndarray
+) -> tuple[np.ndarray, ...]:
     """The same, from the lines and their radii."""
     moves, across = steps(paths, transform.basis), len(shape) - 1
     spans = (moves + np.roll(moves, 1)) / 2 + 1e-12 * transform.pixel
@@ -101,7 +103,9 @@ def _from_tubes(paths: Paths, shape: tuple[int, ...], transform: Transform, obje
 def _summed(
     owners: np.ndarray, count: int, sizes: np.ndarray, centres: np.ndarray, touching: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    size, touches, *moments = (np.bincount(owners, one, count + 1)[:count] for one in (sizes, touching, *(centres.T * sizes)))
+    size, touches, *moments = (
+        np.bincount(owners, one, count + 1)[:count] for one in (sizes, touching, *(centres.T * sizes))
+    )
     return size.astype(float), (np.array(moments) / np.maximum(size, 1e-300)).T, touches > 0
 
 

@@ -40,11 +40,13 @@ def graph_of_pixels(ids: np.ndarray) -> Graph:
 
 
 def draw_paths(paths: Paths, shape: tuple[int, ...], within: np.ndarray | None, dtype: type) -> np.ndarray:
-    """The paths as an image of ids. In 2D, they stay `within` a shape, and have no loop of it that they lack."""
+    """The paths as an image of ids. They stay `within` a shape, and in 2D have no loop of it that they lack."""
     graph = to_graph(paths)
     if within is not None and within.ndim == 2:
         has_every_loop = len(graph.points) - len(graph.edges) == euler_number(within)
         return draw(graph, within if has_every_loop else corridor(graph, within))
+    if within is not None and within.ndim == 3:
+        return _settled(corridor(graph, within))
     image: np.ndarray = np.zeros(shape, dtype)
     lines, owners = edge_pixels(graph.points, graph.edges, shape)
     pixels = np.append(lines, point_pixels(graph.points, shape))

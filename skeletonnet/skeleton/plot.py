@@ -1,5 +1,6 @@
 """Pictures of a skeleton over its mask or photo. A volume is projected along one of its axes."""
 
+from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
 
@@ -38,11 +39,15 @@ def plot(
 
         ax = pyplot.subplots()[1]
     ax.imshow(backdrop, extent=(-0.5, width - 0.5, height - 0.5, -0.5), aspect=down / across)
-    lines = LineCollection(split(paths, paths.points[:, seen[::-1]]), colors=colour_of(paths.labels) / 255, linewidths=1.5)
+    lines = LineCollection(
+        split(paths, paths.points[:, seen[::-1]]), colors=colour_of(paths.labels) / 255, linewidths=1.5
+    )
     ax.add_collection(lines, autolim=False)
     if values is not None:
         _colour_by(ax, lines, values, cmap, color if isinstance(color, str) else None)
-    ax.scatter(*paths.nodes.T[seen[::-1]], s=min(9, 900 / max(len(paths.degrees), 1)), c="black", linewidths=0, zorder=3)
+    ax.scatter(
+        *paths.nodes.T[seen[::-1]], s=min(9, 900 / max(len(paths.degrees), 1)), c="black", linewidths=0, zorder=3
+    )
     ax.set(xticks=[], yticks=[])
     return ax
 
@@ -53,11 +58,20 @@ def overlay(skeleton: Parts, background: np.ndarray | None = None, *, max_side: 
     A small image is enlarged by a whole factor, and one past `max_side` is shrunk.
     """
     is_volume = len(skeleton.shape) == 3
-    sizes = np.array(skeleton.transform.spacing) / skeleton.transform.pixel if is_volume else np.ones(len(skeleton.shape))
+    sizes = (
+        np.array(skeleton.transform.spacing) / skeleton.transform.pixel if is_volume else np.ones(len(skeleton.shape))
+    )
     side = max(*(sizes * skeleton.shape)[-3:], 1)
     scale = min(max(1, _SMALLEST_SIDE // side), (max_side or np.inf) / side / (1 + is_volume))
-    thickness = 1 if scale <= 1 and (is_volume or (scale == 1 and skeleton.mask is not None)) else max(2, round(side * scale / 600))
-    views = [_view(skeleton, background, _seen(skeleton, axis), scale * sizes, thickness) for axis in range(1 + 2 * is_volume)]
+    thickness = (
+        1
+        if scale <= 1 and (is_volume or (scale == 1 and skeleton.mask is not None))
+        else max(2, round(side * scale / 600))
+    )
+    views = [
+        _view(skeleton, background, _seen(skeleton, axis), scale * sizes, thickness)
+        for axis in range(1 + 2 * is_volume)
+    ]
     height = max(len(view) for view in views)
     return np.hstack([np.pad(view, ((0, height - len(view)), (0, 0), (0, 0)), constant_values=255) for view in views])
 
@@ -67,14 +81,14 @@ def png(skeleton: Parts) -> bytes:
     return png_bytes(overlay(skeleton, max_side=_NOTEBOOK_SIDE))
 
 
-def coloured_png(skeleton: Parts, background: np.ndarray | None, color: str) -> bytes:
-    """An overlay that is coloured by a column, with its key."""
+def coloured_png(skeletons: Sequence[Parts], background: np.ndarray | None, color: str) -> bytes:
+    """Overlays, one above another, that are coloured by a column and have its key."""
     from matplotlib.figure import Figure
 
-    count, file = 3 if len(skeleton.shape) == 3 else 1, BytesIO()
-    figure = Figure((8 * count, 7), layout="constrained")
-    for axis, ax in enumerate(figure.subplots(1, count, squeeze=False)[0]):
-        plot(skeleton, ax, background, color, axis=axis)
+    count, file = 3 if len(skeletons[0].shape) == 3 else 1, BytesIO()
+    figure = Figure((8 * count, 7 * len(skeletons)), layout="constrained")
+    for (row, axis), ax in np.ndenumerate(figure.subplots(len(skeletons), count, squeeze=False)):
+        plot(skeletons[row], ax, background, color, axis=axis)
     figure.savefig(file, format="png", dpi=150)
     return file.getvalue()
 
@@ -118,7 +132,9 @@ def _colour_by(ax: Any, lines: Any, values: np.ndarray, cmap: Any, title: str | 
         ax.legend(keys, [str(name).replace("$", r"\$") for name in names], title=title)
 
 
-def _view(skeleton: Parts, background: np.ndarray | None, seen: list[int], scales: np.ndarray, thickness: int) -> np.ndarray:
+def _view(
+    skeleton: Parts, background: np.ndarray | None, seen: list[int], scales: np.ndarray, thickness: int
+) -> np.ndarray:
     paths, picture = skeleton.paths, _backdrop(skeleton, background, seen, scales[seen])
     stretch = np.divide(picture.shape[:2], np.maximum(np.take(skeleton.shape, seen), 1))
     enlarged = ((paths.points[:, seen] + 0.5) * stretch - 0.5)[:, ::-1] * 2**_FRACTION_BITS

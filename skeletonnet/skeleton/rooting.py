@@ -33,7 +33,9 @@ def grow(paths: Paths, metric: np.ndarray, at: np.ndarray | None = None) -> Tree
         away, targets = KDTree(at @ metric).query(paths.points @ metric)
         rows = greatest(-away, pieces)
     elif paths.has_radii:
-        rows = greatest(paths.radii, pieces)
+        radii = paths.radii.copy()
+        radii[paths.end_points[paths.at_junction]] += 0.5  # a disc stops at the corners of pixels, and a chord does not
+        rows = greatest(radii, pieces)
     else:
         is_tip = np.zeros(len(pieces))
         is_tip[paths.end_points] = paths.degrees[paths.ends] == 1
@@ -114,7 +116,9 @@ def _headings(paths: Paths, metric: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     for row, way in ((first, 1), (last, -1)):
         radii, size = np.nan_to_num(paths.radii[row], nan=0.5), along[last] - along[first]
         near = np.minimum(1.5 * radii + 1, size / 3)
-        a, b = (np.searchsorted(along, along[row] + way * far).clip(first, last) for far in (near, near + _AIM + 2 * radii))
+        a, b = (
+            np.searchsorted(along, along[row] + way * far).clip(first, last) for far in (near, near + _AIM + 2 * radii)
+        )
         heading = way * (paths.points[b] - paths.points[np.where(a == b, row, a)]) @ metric
         with np.errstate(invalid="ignore"):
             found.append(heading / np.linalg.norm(heading, axis=1, keepdims=True))

@@ -97,7 +97,12 @@ class Skeleton:
 
     @classmethod
     def from_image(
-        cls, image: ArrayLike, score: np.ndarray | None = None, *, spacing: ArrayLike = 1.0, unit: str | None = None
+        cls,
+        image: ArrayLike,
+        score: np.ndarray | None = None,
+        *,
+        spacing: ArrayLike | Transform = 1.0,
+        unit: str | None = None,
     ) -> Self:
         """Trace a skeleton that is already one pixel wide.
 
@@ -108,7 +113,7 @@ class Skeleton:
             are kept; but a lone 255 is just white.
         score : ndarray, optional
             Kept as `score`.
-        spacing : float or sequence of float
+        spacing : float, sequence of float or Transform
             The size of a pixel: one number, or one for each axis.
         unit : str, optional
             That of `spacing`.
@@ -126,7 +131,7 @@ class Skeleton:
         ids = np.asarray(image)
         if ids.ndim < 2:
             raise ValueError(f"A skeleton image has two or more dimensions, but this one has shape {ids.shape}.")
-        transform = Transform.from_spacing(spacing, ids.ndim, unit)
+        transform = spacing if isinstance(spacing, Transform) else Transform.from_spacing(spacing, ids.ndim, unit)
         ids = ids_of_lines(ids)
         paths = trace(graph_of_pixels(ids), is_sorted=True)
         paths = smooth(junctions.merge_junctions(paths, transform.metric), transform.metric)
@@ -152,7 +157,11 @@ class Skeleton:
     @cached_property
     def mask(self) -> np.ndarray | None:
         """The shape that was skeletonized, after any repairs; None for a photo or a traced image."""
-        return None if self._ids is None else read_only(self._ids.view(bool) if self._ids.itemsize == 1 else self._ids != 0)
+        return (
+            None
+            if self._ids is None
+            else read_only(self._ids.view(bool) if self._ids.itemsize == 1 else self._ids != 0)
+        )
 
     @cached_property
     def branches(self) -> list[Branch]:
@@ -413,7 +422,9 @@ class Skeleton:
         >>> Skeleton.from_image([[1] * 20 + [0] * 5 + [1] * 20]).join_gaps(6)
         Skeleton(1 branches, length 44, image (1, 45))
         """
-        paths, ids = gaps.join_gaps(self._plain, self.transform.metric, self._in_pixels(distance, "distance"), self._ids)
+        paths, ids = gaps.join_gaps(
+            self._plain, self.transform.metric, self._in_pixels(distance, "distance"), self._ids
+        )
         if paths is self._plain:
             return self
         return self._with(paths, partial(draw_paths, paths, self.shape, ids, self._id_type), ids)
@@ -526,7 +537,13 @@ class Skeleton:
             warnings.warn(loss, stacklevel=2)
 
     def plot(
-        self, ax: Any = None, background: np.ndarray | None = None, *, color: Any = None, cmap: Any = None, axis: int = 0
+        self,
+        ax: Any = None,
+        background: np.ndarray | None = None,
+        *,
+        color: Any = None,
+        cmap: Any = None,
+        axis: int = 0,
     ) -> Any:
         """Draw the branches and nodes in pixel coordinates, as `imshow` has them. A volume is projected.
 
@@ -571,7 +588,10 @@ class Skeleton:
 
     def _places(self, points: ArrayLike, name: str) -> np.ndarray:
         """Points as the user gives them, as (K, D) positions in the array."""
-        places, width = np.atleast_2d(np.asarray(points, float)), self.transform.basis.shape[not self.transform.is_array]
+        places, width = (
+            np.atleast_2d(np.asarray(points, float)),
+            self.transform.basis.shape[not self.transform.is_array],
+        )
         if places.ndim != 2 or places.shape[1] != width or not places.size or not np.isfinite(places).all():
             raise ValueError(f"{name} is a point of {width} numbers, or several, not {points!r}.")
         return places if self.transform.is_array else self.transform.to_pixels(places)

@@ -34,7 +34,12 @@ def smooth(paths: Paths, metric: np.ndarray, strength: np.ndarray | float = 1.0)
 
 def blur(samples: np.ndarray, offsets: np.ndarray, passes: int = _PASSES) -> np.ndarray:
     """A copy in which each column is blurred along each branch, and a short one less. The branches' ends stay."""
-    return _blur(np.array(samples, order="C"), offsets.copy(), np.minimum(passes, (offsets[1:] - offsets[:-1] - 7) // 2))
+    return blur_each(samples, offsets, np.minimum(passes, (offsets[1:] - offsets[:-1] - 7) // 2))
+
+
+def blur_each(samples: np.ndarray, offsets: np.ndarray, passes: np.ndarray) -> np.ndarray:
+    """The same, with so many `passes` for each branch."""
+    return _blur(np.array(samples, order="C"), offsets.copy(), passes)
 
 
 def relax_junctions(paths: Paths) -> Paths:

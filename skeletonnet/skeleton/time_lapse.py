@@ -1,7 +1,7 @@
 """The skeletons of a stack of frames."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -61,17 +61,11 @@ class TimeLapse(Sequence[Skeleton]):
 
     def table(self) -> Table:
         """Every frame's `Skeleton.table`, after a column ``frame``."""
-        return self.stacked(Skeleton.table)
+        return stacked([frame.table() for frame in self.frames])
 
     def objects(self) -> Table:
         """Every frame's `Skeleton.objects`, after a column ``frame``."""
-        return self.stacked(Skeleton.objects)
-
-    def stacked(self, measure: Callable[[Skeleton], Table]) -> Table:
-        """The table that `measure` gives for each frame, as one."""
-        tables = [measure(frame) for frame in self.frames]
-        frames = np.repeat(np.arange(len(self)), [len(next(iter(table.values()))) for table in tables])
-        return {"frame": frames} | {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+        return stacked([frame.objects() for frame in self.frames])
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a TIFF or .npy stack, or the branch table as CSV."""
@@ -85,7 +79,7 @@ class TimeLapse(Sequence[Skeleton]):
         if suffix in (".tif", ".tiff"):
             return write_stack(np.stack([pixel_values(frame) for frame in self.frames]), self.frames[0].transform, path)
         if suffix == ".csv":
-            table = self.stacked(lambda frame: numbered(frame.table()))
+            table = stacked([numbered(frame.table()) for frame in self.frames])
             write_rows(path, list(table), rows_of(table))
         elif suffix == ".npy":
             ids = np.stack([frame.label_image for frame in self.frames])
@@ -93,3 +87,9 @@ class TimeLapse(Sequence[Skeleton]):
         else:
             raise ValueError(f"A time-lapse is saved as TIFF, .npy or CSV, not {suffix}. Its frames have every format.")
         return []
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """A table for each frame, as one."""
+    frames = np.repeat(np.arange(len(tables)), [len(next(iter(table.values()))) for table in tables])
+    return {"frame": frames} | {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}

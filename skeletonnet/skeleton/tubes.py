@@ -4,6 +4,7 @@ import numpy as np
 
 from .paths import Paths
 from .smoothing import blur, relax_junctions, smooth
+from .tips import advance_tips
 from .widths import centre
 
 _ROUNDS = 2  # a section is cut across the line, so each better line gives better sections
@@ -19,4 +20,4 @@ def centre_tubes(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
     wavering = np.minimum(abs(paths.radii - blur(paths.radii[:, None], paths.offsets, 16)[:, 0]), 2 * _ROUGH)
     roughness, radii = (np.add.reduceat(values, paths.offsets[:-1]) / paths.sizes for values in (wavering, paths.radii))
     strength = np.maximum(_STRONGEST * np.minimum(roughness / _ROUGH, 1) ** 2, np.clip(radii / _WIDE, 1, 8) ** 2)
-    return smooth(relax_junctions(paths), metric, strength)
+    return smooth(advance_tips(relax_junctions(paths), metric, ids), metric, strength)

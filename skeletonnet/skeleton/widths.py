@@ -12,7 +12,7 @@ from skeletonnet.compiled import compiled, read_only
 from skeletonnet.raster.rays import leave
 
 from .paths import Paths, changes
-from .smoothing import at_nodes, blur
+from .smoothing import at_nodes, blur, blur_each
 
 _SLACK = 1.5  # longest sides of a pixel: how far from its disc's rim the outline is looked for
 _OFF_CENTRE = 0.5  # radii more, where the line may not be central, or the section not round
@@ -36,14 +36,16 @@ def measure_widths(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
 def centre(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
     """Each point moved sideways to the middle of its section, which thinning finds only to the nearest pixel."""
     labels, level = np.repeat(paths.labels, paths.sizes), np.zeros(len(paths.radii))
-    headings = _headings(blur(paths.points, paths.offsets, 3), paths, metric)[0]
+    # In a wide place a heading that is slightly off moves a point far, so both are taken over a longer stretch.
+    wide = np.minimum((np.add.reduceat(paths.radii, paths.offsets[:-1]) / paths.sizes) ** 2 / 4, 400).astype(int)
+    headings = _headings(blur_each(paths.points, paths.offsets, np.maximum(wide, 3)), paths, metric)[0]
     radii, shifts = _chords(ids, paths.points, headings, level, paths.radii, labels, metric, _OFF_CENTRE)
     # A junction has no section, so it follows the lines that leave it.
     met = paths.at_junction | (paths.ends[:, :1] == paths.ends[:, 1:])
     inner = paths.end_points + np.minimum(2, (paths.sizes[:, None] - 1) // 2) * [1, -1]
     rows = paths.end_points[met]
     shifts[rows], radii[rows] = at_nodes(paths, shifts[inner])[paths.ends[met]], paths.radii[rows]
-    return replace(paths, points=paths.points + shifts, radii=radii)
+    return replace(paths, points=paths.points + blur_each(shifts, paths.offsets, wide * (wide > 6)), radii=radii)
 
 
 def cross_sections(
@@ -82,7 +84,9 @@ def _chords(
     slack = _SLACK * np.sqrt((metric**2).sum(axis=1).max())
     columns = (read_only(np.ascontiguousarray(column, float)) for column in (points, headings, tapers, radii))
     span = np.inf if from_centre else slack, slack, spare
-    return _half_chords(read_only(ids.reshape(-1)), ids.shape, *columns, labels, np.linalg.inv(metric), _ACROSS[ids.ndim], span)
+    return _half_chords(
+        read_only(ids.reshape(-1)), ids.shape, *columns, labels, np.linalg.inv(metric), _ACROSS[ids.ndim], span
+    )
 
 
 @compiled
@@ -107,13 +111,14 @@ def _half_chords(
     lengths : (P,)
         The mean of the rays. One that finds no outline within the `span` counts as the radius.
     shifts : (P, D)
-        The way to the middle of the chords that are whole.
+        The way to the centroid of the section, by the chords that are whole.
     """
     ndim, (within, beyond, spare) = len(shape), span
     lengths, shifts = np.zeros(len(points)), np.zeros((len(points), ndim))
     origin, sideways, ahead, direction = np.empty(ndim), np.empty(ndim), np.empty(ndim), np.empty(ndim)
     for row in range(len(points)):
         radius, first, upright = radii[row], headings[row, 0], np.sqrt(1 - tapers[row] ** 2)
+        section = 1e-12
         for chord in range(len(across)):
             # The reflection that takes the first axis to the heading takes the others to its normals.
             share = 0.0
@@ -125,7 +130,7 @@ def _half_chords(
                     own = across[chord, k - 1] if k else -share * (1.0 if first >= 0 else -1.0)
                     sideways[axis] += (own - share * headings[row, k]) * to_pixels[k, axis]
                     ahead[axis] += tapers[row] * headings[row, k] * to_pixels[k, axis]
-            offset, is_whole = 0.0, True
+            moment, mass, is_whole = 0.0, 0.0, True
             for way in (-1.0, 1.0):
                 for axis in range(ndim):
                     direction[axis] = way * upright * sideways[axis] + ahead[axis]
@@ -133,8 +138,12 @@ def _half_chords(
                 length = leave(flat, shape, origin, direction, labels[row], start, limit)
                 is_found = 0 <= length < np.inf
                 lengths[row] += (length if is_found else min(abs(length), radius)) / (2 * len(across))
-                offset, is_whole = offset + way * abs(length) / 2, is_whole and length < np.inf
-            if is_whole:
-                for axis in range(ndim):
-                    shifts[row, axis] += offset * sideways[axis] * (ndim - 1) / len(across)
+                wedge = abs(length) if ndim == 2 else length**2 / 2
+                moment, mass = moment + way * wedge * abs(length) * (ndim - 1) / ndim, mass + wedge
+                is_whole &= length < np.inf
+            section += mass if is_whole else radius * (2 if ndim == 2 else radius)
+            for axis in range(ndim * is_whole):
+                shifts[row, axis] += moment * sideways[axis]
+        for axis in range(ndim):
+            shifts[row, axis] /= section
     return lengths, shifts

@@ -104,7 +104,7 @@ def test_foreground_overrules_the_frame():
     ],
 )
 def test_each_option_does_what_python_does(flags, options, edit):
-    mask = TEE | ((abs(COLUMNS - 66) <= 3) & (ROWS > 32))
+    mask = TEE | ((abs(COLUMNS - 74) <= 3) & (ROWS > 32))
     mask[30, 35], mask[20:22, 90], mask[22:40, 100] = False, True, False
     put("a.png", mask)
     predict(f"a.png -o a.csv {flags}")
@@ -147,10 +147,10 @@ def test_labels_keep_their_ids():
 def test_bad_files_are_named_and_the_rest_are_done(cores):
     put_bars(3)
     Path("in/001.png").write_bytes(Path("in/001.png").read_bytes()[:80])
-    np.save("in/stack.npy", np.ones((9, 9, 9)))
+    np.save("in/stack.npy", np.ones((9, 9, 9, 9)))
     output = predict(f"in gone.png -o out -j {cores}", status=1)
     assert set(contents("out")) == {"000.png", "002.png"}
-    assert all(words in output for words in ("001.png: This PNG", "stack.npy: This is a 3D", "gone.png", "3 failed"))
+    assert all(words in output for words in ("001.png: This PNG", "stack.npy: Its axes", "gone.png", "3 failed"))
 
 
 @pytest.mark.parametrize(
@@ -361,7 +361,7 @@ def test_a_cloud_gives_points_labels_and_measurements():
 
 
 def test_a_photo_is_turned_upright_and_drawn_under_its_overlay(monkeypatch):
-    def detect(photo, *, model, threshold):  # the red pixels stand in for a network's lines
+    def detect(photo, *, model, threshold, spacing):  # the red pixels stand in for a network's lines
         assert (model, threshold) == ("photo", 0.25)
         return skeletonnet.Skeleton.from_image(np.atleast_3d(photo)[..., 0] == 255)
 

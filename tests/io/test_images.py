@@ -203,22 +203,21 @@ def test_real_sets_are_read_the_right_way_round(real_data):
         assert {read_shape(path).dark for path in real_data.glob(pattern)} == {dark}
 
 
-@pytest.mark.parametrize(("name", "shape"), [("a.tif", (5, 64, 128)), ("a.npy", (5, 64, 128)), ("a.npy", (9, 9, 2))])
-def test_a_stack_is_refused_with_the_way_on(tmp_path, name, shape):
-    with pytest.raises(ValueError, match=rf"{name}.*3D stack.*each slice"):
-        read_mask(save(tmp_path / name, np.ones(shape, np.uint8)))
+def test_a_stack_is_refused_where_one_image_is_needed(tmp_path):
+    with pytest.raises(ValueError, match=r"a\.npy.*a stack.*each slice"):
+        read_photo(save(tmp_path / "a.npy", np.ones((5, 64, 128), np.uint8)))
 
 
 def test_three_slices_are_not_taken_for_colours(tmp_path):
     path = save(tmp_path / "a.tif", np.stack([GREY, GREY[::-1], 0 * GREY]), photometric="rgb", planarconfig="separate")
-    with pytest.raises(ValueError, match="3D stack"):
+    with pytest.raises(ValueError, match="`--stack`"):
         read_mask(path)
 
 
 @pytest.mark.parametrize("suffix", ["gif", "tiff", "png"])
 def test_several_frames_are_refused(tmp_path, suffix):
     path = save(tmp_path / f"a.{suffix}", GREY, save_all=True, append_images=[Image.fromarray(~GREY)])
-    with pytest.raises(ValueError, match="3D stack"):
+    with pytest.raises(ValueError, match="`--stack`"):
         read_mask(path)
 
 

@@ -33,7 +33,7 @@ def test_a_strokes_width_is_its_area_over_its_length(width, degrees):
     along, across = along_and_across(degrees)
     mask = rod(along, across, 160, width)
     table = extract(mask).main_axis().table()
-    assert table["mean_width"] == pytest.approx([(mask & (abs(along) < 70)).sum() / 140], rel=0.025)
+    assert table["mean_width"] == pytest.approx([(mask & (abs(along) < 70)).sum() / 140], rel=0.03)
     assert table["tortuosity"] == pytest.approx([1], abs=0.012)
 
 

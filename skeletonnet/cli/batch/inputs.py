@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pointcloud.io.files import POINT_SUFFIXES
+from skeletonnet.atomic import suffix_of
 from skeletonnet.io.images import IMAGE_SUFFIXES
 from skeletonnet.io.npy import map_npy
+from skeletonnet.io.stacks import SCAN_SUFFIXES, is_stack
 
 _GENERIC_SUFFIXES = (".txt", ".csv", ".tsv")  # beside images or clouds, these are notes and tables
 
@@ -30,8 +32,11 @@ class Found:
     single_file: bool = False
 
 
-def find_inputs(paths: list[Path], *, image_kind: str, recursive: bool, exclude: Path) -> Found:
-    """Each file once. `exclude`, the output folder, is not searched unless it is named."""
+def find_inputs(paths: list[Path], *, image_kind: str, recursive: bool, exclude: Path, stack: bool = False) -> Found:
+    """Each file once. `exclude`, the output folder, is not searched unless it is named.
+
+    With `stack`, the user has said that files of three or four planes are no colour pictures.
+    """
     found = Found(single_file=len(paths) == 1 and not paths[0].is_dir())
     seen = set()
     for path in paths:
@@ -51,10 +56,15 @@ def find_inputs(paths: list[Path], *, image_kind: str, recursive: bool, exclude:
         for file, subfolder in files:
             if (place := os.path.abspath(file)) not in seen:  # noqa: PTH100 (a link with its own name counts)
                 seen.add(place)
-                found.inputs.append(Input(file, "points" if _is_cloud(file) else image_kind, subfolder))
+                found.inputs.append(Input(file, _kind(file, image_kind, stack), subfolder))
     if not found.inputs:
         raise FileNotFoundError(" ".join(found.problems))
     return found
+
+
+def stem_of(path: Path) -> str:
+    """A file's name without its extension."""
+    return path.name[: len(path.name) - len(suffix_of(path))]
 
 
 def _listings(top: Path, recursive: bool, exclude: Path, problems: list[str]) -> Iterator[list[Path]]:
@@ -65,11 +75,17 @@ def _listings(top: Path, recursive: bool, exclude: Path, problems: list[str]) ->
 
 
 def _worth_taking(files: list[Path]) -> list[Path]:
-    known = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES + POINT_SUFFIXES]
+    known = [file for file in files if suffix_of(file) in IMAGE_SUFFIXES + SCAN_SUFFIXES + POINT_SUFFIXES]
     known = [file for file in known if file.suffix.lower() not in _GENERIC_SUFFIXES] or known
     # In the Point SkelNetOn layout, each cloud's truth lies beside it.
     truths = {file.name.replace("-full.", "-skel.") for file in known if "-full." in file.name}
     return [file for file in known if file.name not in truths]
+
+
+def _kind(path: Path, image_kind: str, stack: bool) -> str:
+    if _is_cloud(path):
+        return "points"
+    return "stacks" if image_kind == "masks" and is_stack(path, stack) else image_kind
 
 
 def _is_cloud(path: Path) -> bool:

@@ -2,28 +2,31 @@
 
 import traceback
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 import pointcloud
 from pointcloud.io.files import POINT_SUFFIXES, write_seg
+from pointcloud.skeleton import as_cloud
+from skeletonnet.inference.masks import as_transform
 from skeletonnet.skeleton import export, plot
 from skeletonnet.skeleton.export.raster import png_bytes
 from skeletonnet.skeleton.export.tables import Row
+from skeletonnet.skeleton.skeleton import Skeleton
+from skeletonnet.skeleton.time_lapse import TimeLapse
+from skeletonnet.skeleton.transform import Transform
 
 from ..errors import USER_ERRORS, describe
-from ..kinds import KINDS, Kind
+from ..kinds import KINDS, Kind, Read
+from .measures import Wanted, table_rows
 from .record import digest, recorded, seen_from
 from .settings import Settings
-from .tables import ROWS_OF
-
-if TYPE_CHECKING:
-    from skeletonnet.skeleton.skeleton import Skeleton
 
 OVERLAY = ".overlay.png"
+_FRAMES_SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -50,15 +53,17 @@ def perform(job: Job, settings: Settings, methods: dict[str, Any], tables: Colle
     result, kind = Result(), KINDS[job.kind]
     try:
         result.source_digest = digest(job.source)
-        data, stated, result.notes = kind.read(job.source, **settings.among(kind.reading))
-        skeleton = _find_skeleton(data, kind, settings, stated)
-        result.notes += [] if len(skeleton.paths) else ["the skeleton is empty"]
-        result.filled_holes = skeleton.filled_holes
+        read = kind.read(job.source, **settings.among(kind.reading))
+        skeleton = _find_skeleton(read, kind, settings)
+        frames = skeleton if isinstance(skeleton, TimeLapse) else [skeleton]
+        result.notes = [*read.notes, *["the skeleton is empty"] * (not any(len(frame.paths) for frame in frames))]
+        result.filled_holes = sum(frame.filled_holes for frame in frames)
+        wanted = Wanted(settings.given, job.source, read)
+        result.rows = {name: table_rows(name, skeleton, wanted) for name in tables}
         origin = {"input_digest": result.source_digest, "method": methods[job.kind]}
         for ending, path in job.outputs.items():
             with recorded(path, input=seen_from(path, job.source), **origin) as temporary:
-                result.notes += _write(temporary, ending.lower(), skeleton, data, kind)
-        result.rows = {name: ROWS_OF[name](skeleton) for name in tables}
+                result.notes += _write(temporary, ending.lower(), skeleton, read.data, kind, settings)
     except USER_ERRORS as error:
         result.error = describe(error).removeprefix(f"{job.source}: ")
     except Exception:
@@ -68,32 +73,65 @@ def perform(job: Job, settings: Settings, methods: dict[str, Any], tables: Colle
 
 def rehearse(kind: Kind, settings: Settings) -> None:
     """Work on a small sample: a bad model or option fails once, and workers find the code compiled and loaded."""
-    sample = np.pad(np.ones((12, 160), bool), 12)  # long enough to have its picture painted
-    stated = {"spacing": 1, **unit} if (unit := settings.among({"unit"} & {*kind.extraction})) else {}
-    _find_skeleton(np.argwhere(sample) if kind.name == "points" else sample, kind, settings, stated)
+    sample = np.pad(np.ones((24, 160), bool), 12)  # long enough to have its picture painted
+    sample[3, 12:40] = sample[:7, 26] = kind.name == "masks"  # and a stroke
+    if kind.name == "stacks" and (
+        np.size(settings.given.get("spacing")) == 3 or settings.given.get("stack") == "depth"
+    ):
+        sample = np.stack([sample] * 5)
+    stated = Transform.from_spacing(1, sample.ndim, settings.given.get("unit"))
+    read = Read(np.argwhere(sample) if kind.name == "points" else sample, stated, ndim=sample.ndim)
+    _find_skeleton(read, kind, replace(settings, given=settings.among(settings.given.keys() - {"root"})))
 
 
-def _find_skeleton(data: np.ndarray, kind: Kind, settings: Settings, stated: dict[str, Any]) -> "Skeleton":
+def _find_skeleton(read: Read, kind: Kind, settings: Settings) -> Any:
+    """A `Skeleton`, or a `TimeLapse` of them."""
     options, given = settings.among(kind.extraction), settings.among(kind.edits)
-    if "spacing" not in options and options.get("unit") in (None, stated.get("unit")):
-        options |= stated
-    skeleton = kind.extract(data, model=settings.model_for(kind), **options)
+    if "spacing" in kind.extraction:
+        options["spacing"] = as_transform(
+            options.get("spacing"), options.pop("unit", None), read.calibration, read.ndim
+        )
+    options |= {"stack": read.stack} if read.stack else {}
+    skeleton = kind.extract(read.data, model=settings.model_for(kind), **options)
+    if "join_gaps" in given:
+        skeleton = skeleton.join_gaps(given["join_gaps"])
     if "prune" in given:
         skeleton = skeleton.prune(given["prune"])
     if "merge_junctions" in given or "merge_distance" in given:
         skeleton = skeleton.merge_junctions(given.get("merge_distance"))
     if "main_axis" in given:
         skeleton = skeleton.main_axis()
-    return skeleton.extend_tips() if "extend_tips" in given else skeleton
+    if "extend_tips" in given:
+        skeleton = skeleton.extend_tips()
+    return skeleton.rooted(given.get("root")) if given.keys() & {"rooted", "root"} else skeleton
 
 
-def _write(path: Path, ending: str, skeleton: "Skeleton", data: np.ndarray, kind: Kind) -> list[str]:
+def _write(path: Path, ending: str, skeleton: Any, data: np.ndarray, kind: Kind, settings: Settings) -> list[str]:
     if ending == OVERLAY:
-        path.write_bytes(png_bytes(plot.overlay(skeleton, kind.backdrop(data))))
+        path.write_bytes(_overlay(skeleton, kind.backdrop(data), settings.given.get("color_by")))
+    elif isinstance(skeleton, TimeLapse):
+        return skeleton.write(path)
     elif ending == ".seg":
         write_seg(path, pointcloud.point_labels(data, skeleton))
-    elif ending in POINT_SUFFIXES and (kind.name == "points" or ending not in export.SKELETON_SUFFIXES):
-        pointcloud.write(path, skeleton.to_world(np.argwhere(skeleton.image)))
+    elif _holds_points(ending, skeleton, kind):
+        pointcloud.write(path, as_cloud(skeleton))
     else:
         return export.WRITERS[ending](skeleton, path) or []
     return []
+
+
+def _holds_points(ending: str, skeleton: Skeleton, kind: Kind) -> bool:
+    """Some formats could hold either the skeleton or its points. PLY has edges where there is depth."""
+    if ending == ".ply":
+        return len(skeleton.shape) == 2
+    if ending in (".csv", ".npy") and kind.name == "points":
+        return len(skeleton.shape) == 2 or ending == ".npy"
+    return ending in POINT_SUFFIXES and ending not in export.SKELETON_SUFFIXES
+
+
+def _overlay(skeleton: Skeleton | TimeLapse, backdrop: Any, color: str | None) -> bytes:
+    """A time-lapse shows a few of its frames, one above another."""
+    frames = [skeleton] if isinstance(skeleton, Skeleton) else skeleton[:: -(-len(skeleton) // _FRAMES_SHOWN)]
+    if color:
+        return plot.coloured_png(frames, backdrop, color)
+    return png_bytes(np.vstack([plot.overlay(frame, backdrop) for frame in frames]))

@@ -8,10 +8,11 @@ from itertools import count
 from pathlib import Path
 
 from pointcloud.io.files import POINT_SUFFIXES
+from skeletonnet.atomic import suffix_of
 from skeletonnet.io.images import IMAGE_SUFFIXES
 from skeletonnet.skeleton.export import SKELETON_SUFFIXES
 
-from .inputs import Found, Input
+from .inputs import Found, Input, stem_of
 from .job import OVERLAY, Job
 from .record import Records, digest, seen_from
 
@@ -23,17 +24,22 @@ def plan(found: Found, out: str, formats: list[str], *, overlay: bool, tables: d
     """A job for each input."""
     chosen = ["." + name.strip(". ").lower() for text in formats for name in text.split(",")]
     target = Path(out)
-    is_file = target.suffix.lower() in _LOOK_LIKE_FILES and not target.is_dir() and not out.endswith(("/", os.sep))
+    is_file = suffix_of(target) in _LOOK_LIKE_FILES and not target.is_dir() and not out.endswith(("/", os.sep))
     if is_file and not found.single_file:
         raise ValueError(f"{out} is the name of a file, but a folder or several inputs need a folder as --out.")
     if not is_file and target.exists() and not target.is_dir():
         raise ValueError(f"{out} is a file, and its extension is not one of {', '.join(_FORMATS)}.")
     if is_file:
-        chosen = [target.suffix, *(suffix for suffix in chosen if suffix != target.suffix.lower())]
+        chosen = [
+            target.name.removeprefix(stem_of(target)),
+            *(suffix for suffix in chosen if suffix != suffix_of(target)),
+        ]
     _check_formats(chosen, found.inputs)
 
     endings = [[*dict.fromkeys(chosen or [_default_format(one)]), *[OVERLAY] * overlay] for one in found.inputs]
-    stems = [target.with_suffix("")] if is_file else [target / stem for stem in _distinct(found.inputs, endings)]
+    stems = (
+        [target.with_name(stem_of(target))] if is_file else [target / stem for stem in _distinct(found.inputs, endings)]
+    )
     jobs = [
         Job(one.path, one.kind, {ending: _ending_in(stem, ending) for ending in its_endings})
         for one, stem, its_endings in zip(found.inputs, stems, endings, strict=True)
@@ -51,7 +57,7 @@ def _check_formats(suffixes: list[str], inputs: list[Input]) -> None:
 
 
 def _default_format(one: Input) -> str:
-    return one.path.suffix.lower() if one.kind == "points" else ".png"
+    return suffix_of(one.path) if one.kind in ("points", "stacks") else ".png"
 
 
 def _distinct(inputs: list[Input], endings: list[list[str]]) -> list[Path]:
@@ -64,13 +70,13 @@ def _distinct(inputs: list[Input], endings: list[list[str]]) -> list[Path]:
         uses = Counter(name for index, stem in enumerate(stems) for name in names(stem, index))
         return [index for index, stem in enumerate(stems) if any(uses[name] > 1 for name in names(stem, index))]
 
-    stems = [one.subfolder / one.path.stem for one in inputs]
+    stems = [one.subfolder / stem_of(one.path) for one in inputs]
     folders = {index: inputs[index].path.parent.resolve() for index in clashing()}
     if not folders:
         return stems
     common = os.path.commonpath(list(folders.values()))
     for index, folder in folders.items():
-        stems[index] = folder.relative_to(common) / inputs[index].path.stem
+        stems[index] = folder.relative_to(common) / stem_of(inputs[index].path)
     for index in clashing():
         stems[index] = stems[index].with_name(inputs[index].path.name)
     left = clashing()

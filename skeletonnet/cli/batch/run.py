@@ -99,7 +99,11 @@ def _follow(results: workers.Results, total: int, tables: dict[str, Table]) -> i
                 if result.error is not None:
                     _say(f"Error: {job.source}: {result.error}")
                 for name, table in tables.items():
-                    table.set(job.source, "" if result.error else result.source_digest, result.rows.get(name, []))
+                    table.set(
+                        job.source,
+                        "" if result.error or name == "profiles" else result.source_digest,
+                        result.rows.get(name, []),
+                    )
     except KeyboardInterrupt:
         _say("Stopped. To go on from here, add --skip-existing.")
         raise typer.Exit(_INTERRUPTED) from None

@@ -35,11 +35,21 @@ class Settings:
 
 
 def parse_spacing(text: str | None) -> float | tuple[float, ...] | None:
-    """One size, or one for rows and one for columns."""
+    """One size, or one for each axis."""
     if text is None:
         return None
     try:
         sizes = tuple(float(size) for size in text.split("x"))
     except ValueError:
-        raise ValueError(f"--spacing is one number, as in 0.5, or ROWxCOLUMN, as in 0.5x0.25; not {text!r}.") from None
+        raise ValueError(
+            f"--spacing is one number, as in 0.5, or ROWxCOLUMN or ZxYxX, as in 0.5x0.25; not {text!r}."
+        ) from None
     return sizes[0] if len(sizes) == 1 else sizes
+
+
+def parse_point(text: str | None, option: str) -> tuple[float, ...] | None:
+    """Numbers between commas."""
+    try:
+        return None if text is None else tuple(float(number) for number in text.split(","))
+    except ValueError:
+        raise ValueError(f"{option} is a point, as in 120,45; not {text!r}.") from None

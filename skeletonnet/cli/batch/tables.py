@@ -1,30 +1,12 @@
 """The tables that gather measurements from every input."""
 
 import csv
-from collections import Counter, defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-
-from skeletonnet.skeleton.export.tables import Row, as_text, branch_rows, write_rows
+from skeletonnet.skeleton.export.tables import Row, as_text, write_rows
 
 from .record import Records, recorded
-
-if TYPE_CHECKING:
-    from skeletonnet.skeleton.skeleton import Skeleton
-
-
-def summary_rows(skeleton: "Skeleton") -> list[Row]:
-    """A row for each label; one for a plain mask, even an empty one."""
-    by_label = defaultdict(list)
-    for row in branch_rows(skeleton):
-        by_label[row["label"]].append(row)
-    rows = [_summarize(label, by_label[label]) for label in sorted(by_label)] or [_summarize(None, [])]
-    return [row | {"unit": as_text(skeleton.transform.unit_name)} for row in rows]
-
-
-ROWS_OF = {"summary": summary_rows, "branches": branch_rows}
 
 
 class Table:
@@ -56,22 +38,6 @@ class Table:
         inputs = {name: digest for name, digest in self._digests.items() if digest and name in self._rows}
         with recorded(self.path, methods=self._methods, inputs=inputs) as temporary:
             write_rows(temporary, list(dict.fromkeys(name for row in rows for name in row)) or ["input"], rows)
-
-
-def _summarize(label: int | None, rows: list[Row]) -> Row:
-    degrees = Counter(row[end] for row in rows if row["kind"] != "dot" for end in ("start", "end")).values()
-    lengths = [row["length"] for row in rows]
-    has_widths = bool(rows) and rows[0]["mean_width"] is not None
-    weights = lengths if any(lengths) else None
-    return {
-        "label": label,
-        "branches": len(rows),
-        "ends": sum(degree == 1 for degree in degrees),
-        "junctions": sum(degree > 2 for degree in degrees),
-        "length": sum(lengths),
-        "mean_width": float(np.average([row["mean_width"] for row in rows], weights=weights)) if has_widths else None,
-        "max_width": max(row["max_width"] for row in rows) if has_widths else None,
-    }
 
 
 def _as_text(source: Path) -> str:

@@ -48,7 +48,11 @@ def export_onnx(model: Any, path: str | PathLike[str]) -> None:
 
     graph, _ = tf2onnx.convert.from_function(tf.function(forward, autograph=False), signature, opset=17)
     _shorten_names(graph.graph)
-    properties = {"form": model.form, "threshold": repr(float(model.threshold)), "scores_strokes": str(model.scores_strokes)}
+    properties = {
+        "form": model.form,
+        "threshold": repr(float(model.threshold)),
+        "scores_strokes": str(model.scores_strokes),
+    }
     settings = json.dumps(asdict(model.encoding))
     onnx.helper.set_model_props(graph, {"skeletonnet": ONNX_FORMATS[-1], "settings": settings, **properties})
     with atomic_path(Path(path)) as partial:

@@ -18,9 +18,13 @@ def in_space(skeleton: Parts, points: np.ndarray, format: str) -> np.ndarray:
 def write_vtk(skeleton: Parts, path: Path) -> None:
     """VTK's legacy binary format: a polyline for each branch, with the table's numbers, and a radius at each point."""
     paths, graph, space = skeleton.paths, to_graph(skeleton.paths), skeleton.transform.space
-    lines = [np.append(max(len(rows), 2), np.resize(rows, max(len(rows), 2))) for rows in split(paths, graph_rows(paths))]
+    lines = [
+        np.append(max(len(rows), 2), np.resize(rows, max(len(rows), 2))) for rows in split(paths, graph_rows(paths))
+    ]
     cells = np.concatenate([[], *lines])
-    columns = {name: column for name, column in skeleton.table().items() if column.dtype.kind in "iuf" and name.isidentifier()}
+    columns = {
+        name: column for name, column in skeleton.table().items() if column.dtype.kind in "iuf" and name.isidentifier()
+    }
     with path.open("wb") as file:
 
         def write(heading: str, values: np.ndarray, dtype: str = ">f8") -> None:

@@ -43,7 +43,11 @@ def write_stack(pixels: np.ndarray, transform: Transform, path: Path) -> list[st
         else:
             stated = {"unit": unit.replace("µ", "u").encode("ascii", "backslashreplace").decode()} if unit else {}
             stated |= {"spacing": spacing[0]} if "Z" in axes else {}
-            options = {"imagej": True, "metadata": {"axes": axes, **stated}, "resolution": (1 / spacing[-1], 1 / spacing[-2])}
+            options = {
+                "imagej": True,
+                "metadata": {"axes": axes, **stated},
+                "resolution": (1 / spacing[-1], 1 / spacing[-2]),
+            }
     tifffile.imwrite(path, pixels, photometric="minisblack", compression="zlib", maxworkers=1, **options)
     return ["TIFF holds the voxels' size, but not where they lie. NIfTI and NRRD do."] * bool(transform.space)
 

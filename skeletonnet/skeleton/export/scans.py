@@ -33,7 +33,9 @@ def write_nrrd(skeleton: Parts, path: Path) -> None:
     header = {"space": NRRD_SPACES[transform.space[0]]} if transform.space else {"space dimension": 3}
     header |= {"space directions": affine[:3, :3].T, "space origin": affine[:3, 3], "kinds": ["domain"] * 3}
     if transform.unit:
-        header["space units"] = ["".join(c for c in transform.unit.replace("µ", "u") if c.isascii() and c.isalnum())] * 3
+        header["space units"] = [
+            "".join(c for c in transform.unit.replace("µ", "u") if c.isascii() and c.isalnum())
+        ] * 3
     nrrd.write(str(path), volume, header, compression_level=1)
 
 

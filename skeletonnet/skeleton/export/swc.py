@@ -15,7 +15,9 @@ _THIN = 0.5  # pixels: the radius of a line whose width is unknown
 def write_swc(skeleton: Parts, path: Path) -> list[str]:
     tree, transform = skeleton.tree, skeleton.transform
     paths = tree.paths
-    table = np.column_stack([in_space(skeleton, paths.points, "SWC"), np.nan_to_num(paths.radii, nan=_THIN) * transform.pixel])
+    table = np.column_stack(
+        [in_space(skeleton, paths.points, "SWC"), np.nan_to_num(paths.radii, nan=_THIN) * transform.pixel]
+    )
     lines: list[str] = []
     roots: list[str] = []
     sample_at: dict[int, int] = {}  # of each node

@@ -15,7 +15,10 @@ Row = dict[str, Any]
 
 def rows_of(table: dict[str, np.ndarray]) -> list[Row]:
     """A table as plain values, with None for what cannot be measured. Text, which a file may have named, stays text."""
-    columns = [[_plain(value) for value in column.tolist()] if column.dtype.kind in "fUO" else column.tolist() for column in table.values()]
+    columns = [
+        [_plain(value) for value in column.tolist()] if column.dtype.kind in "fUO" else column.tolist()
+        for column in table.values()
+    ]
     return [dict(zip(table, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
