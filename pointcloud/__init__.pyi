@@ -8,5 +8,6 @@ from .io.files import write_seg as write_seg
 from .open3d_io import to_line_set as to_line_set
 from .sampling import sample_cloud as sample_cloud
 from .skeleton import extract as extract
+from .skeleton import point_branches as point_branches
 from .skeleton import point_labels as point_labels
 from .skeleton import skeletonize as skeletonize

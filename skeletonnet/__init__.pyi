@@ -4,8 +4,8 @@ from . import layers as layers
 from . import losses as losses
 from . import metrics as metrics
 from . import models as models
+from .extraction import extract as extract
 from .inference.detect import detect as detect
-from .inference.masks import extract as extract
 from .inference.masks import skeletonize as skeletonize
 from .models import load_model as load_model
 from .skeleton.branch import Branch as Branch

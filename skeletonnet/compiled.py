@@ -20,7 +20,7 @@ def compiled(function: Function) -> Function:
     """Compile on first use, keep the machine code on disk, and let other threads run meanwhile."""
     # Numba names its cache after the function and watches only that one file, though helpers are compiled in.
     function.__qualname__ += f"_{_stamp(function):08x}"
-    jit = partial(numba.njit, function, nogil=True, error_model="numpy")
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     try:
         return cast(Function, jit(cache=True))
     except RuntimeError:  # no folder can be written, as in a read-only container: each process compiles anew

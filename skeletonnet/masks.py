@@ -204,7 +204,7 @@ def _checked(array: ArrayLike, stack: bool) -> tuple[np.ndarray, np.ndarray | No
     if image.dtype.kind not in "biuf":
         raise WrongType(
             f"A mask is an array of booleans or numbers, not {type(array).__name__} of {image.dtype}. "
-            "To read a file, use `skeletonnet.io.images.read_mask`."
+            "To read a file, use `skeletonnet.io.images.read_mask`; for polygons, `skeletonnet.extract`."
         )
     if not stack and image.ndim == 3 and image.shape[2] == 1:
         image = image[..., 0]

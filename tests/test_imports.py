@@ -19,6 +19,7 @@ LAYERS = [
     {"models"},
     {"inference", "training"},
     {"pointcloud"},
+    {"extraction"},
     {"cli"},
     {"__main__"},
 ]

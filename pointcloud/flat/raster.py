@@ -15,7 +15,7 @@ from skeletonnet.skeleton.transform import Transform
 
 from ..points import as_points
 from .lattice import find_lattice
-from .plane import flatten
+from .plane import NotFlat, flatten
 from .spacing import bounds, require_enough, survey
 
 # In spacings, chosen on the training and validation shapes.
@@ -25,6 +25,7 @@ _SOFTEN = 0.65
 _CHANCE_HOLE = 30  # an area that random points can leave empty
 _SPECK = 14  # the area of a stray point or a few
 _FEWEST_LOST = 20  # points
+_TUBE = 0.4  # of a limb's half width; a cloud that reaches this far off its plane is round
 _MARGIN = 10  # cells
 
 
@@ -60,7 +61,21 @@ def rasterize(cloud: Any) -> Raster:
     """
     points = as_points(cloud)
     require_enough(len(points))
-    every, plane = flatten(points)
+    every, plane, thickness = flatten(points)
+    try:
+        mask, grid = _shape_of(every)
+    except ValueError as error:  # lines in space fill no shape either, and have a skeleton all the same
+        raise NotFlat(error) if thickness else error from None
+    if thickness > grid.pixel / 4 and thickness > _TUBE * grid.pixel * _half_width(mask):
+        raise NotFlat("The cloud is not flat: its limbs are about as thick as they are wide.")
+    return Raster(mask, Transform(plane.to_world(grid.origin), grid.basis @ plane.basis, is_array=False))
+
+
+def _half_width(mask: np.ndarray) -> float:
+    return np.count_nonzero(mask) / (np.pi / 4 * sum(np.count_nonzero(np.diff(mask, axis=axis)) for axis in (0, 1)))
+
+
+def _shape_of(every: np.ndarray) -> Raster:
     flat, spacing, widest = survey(every)
     grid = find_lattice(flat, spacing) if widest < 1.3 * spacing else None
     if grid is not None:
@@ -75,7 +90,7 @@ def rasterize(cloud: Any) -> Raster:
         raise ValueError("The points are scattered, and fill no shape.")
     if len(every) - len(flat) + np.count_nonzero(hits > mask) >= _FEWEST_LOST:
         _require_no_lost_object(every, mask, grid, widest / grid.pixel)
-    return Raster(mask, Transform(plane.to_world(grid.origin), grid.basis @ plane.basis, is_array=False))
+    return Raster(mask, grid)
 
 
 def _require_no_lost_object(points: np.ndarray, mask: np.ndarray, grid: Transform, spacing: float) -> None:

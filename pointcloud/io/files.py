@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,13 @@ from skeletonnet.io.npy import map_npy
 
 from ..open3d_io import in_3d, write_positions
 from ..points import as_points
+from .las import LAS_SUFFIXES, read_las, read_las_crs
 from .pcd import read_pcd
 from .ply import read_ply
 from .text import read_text
 
 _DELIMITERS = {".pts": " ", ".xyz": " ", ".txt": " ", ".csv": ",", ".tsv": "\t"}
-_BINARY = {".ply": read_ply, ".pcd": read_pcd}
+_BINARY = {".ply": read_ply, ".pcd": read_pcd} | dict.fromkeys(LAS_SUFFIXES, read_las)
 _ROWS_AT_ONCE = 50_000
 _PCD_PRECISION = 1e-6  # of the cloud's extent
 _PCD_HEADER = (
@@ -30,12 +32,23 @@ _PCD_HEADER = (
 )
 
 POINT_SUFFIXES = (*_DELIMITERS, *_BINARY, ".npy")
+WRITTEN_SUFFIXES = tuple(suffix for suffix in POINT_SUFFIXES if suffix not in LAS_SUFFIXES)
+
+
+def is_cloud(path: Path) -> bool:
+    """Whether a file holds points: by its extension, or for .npy, by having more than three rows of two or three numbers."""
+    if path.suffix.lower() != ".npy":
+        return path.suffix.lower() in POINT_SUFFIXES
+    with suppress(ValueError):  # its reader names the cause
+        array = map_npy(path)
+        return array.dtype != bool and array.ndim == 2 and array.shape[1] in (2, 3) and len(array) > 3
+    return False
 
 
 def read(path: str | os.PathLike[str]) -> np.ndarray:
     """Read a point file as an (N, 2) or (N, 3) float array of (x, y) or (x, y, z).
 
-    .npy, .ply and .pcd go by their extension, and anything else is read as text: one point a line, with or
+    .npy, .ply, .pcd, .las and .laz go by their extension, and anything else is read as text: one point a line, with or
     without a header, comments and count lines. A header's x, y and z pick the columns; without one,
     they are the first two or three numbers of a row.
 
@@ -74,6 +87,12 @@ def read(path: str | os.PathLike[str]) -> np.ndarray:
         return points
 
 
+def read_crs(path: str | os.PathLike[str]) -> Any:
+    """The coordinate reference system that a point file states, as only LAS and LAZ can; or None."""
+    with reading(path) as file:
+        return read_las_crs(file) if file.suffix.lower() in LAS_SUFFIXES else None
+
+
 def write(path: str | os.PathLike[str], points: Any) -> None:
     """Write points in the format that the extension names.
 
@@ -90,8 +109,8 @@ def write(path: str | os.PathLike[str], points: Any) -> None:
     >>> write("two.pts", [[1, 2], [3, 4]])
     """
     points, suffix = as_points(points), Path(path).suffix.lower()
-    if suffix not in POINT_SUFFIXES:
-        raise ValueError(f"Cannot write points to {path}: the extension must be one of {', '.join(POINT_SUFFIXES)}.")
+    if suffix not in WRITTEN_SUFFIXES:
+        raise ValueError(f"Cannot write points to {path}: the extension must be one of {', '.join(WRITTEN_SUFFIXES)}.")
     with atomic_path(path) as temporary:
         if suffix == ".ply":
             write_positions(temporary, in_3d(points))

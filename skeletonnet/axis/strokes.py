@@ -16,12 +16,23 @@ from .selection import STROKE_OVERHANG, THIN, choose, odds_of, score_by_reach
 # A stroke holds no disc of radius _WIDEST × (length / width) ** _WIDENING. That parts worms from thin silhouettes.
 _WIDEST, _WIDENING = 2.1, 0.4
 _RIM = np.array([(np.cos(turn), np.sin(turn)) for turn in np.arange(24) * np.pi * 13 / 12])  # far apart, to fail soon
+_TAPER = 0.35  # a line that narrows by less for each step runs into no corner, and goes on to its very end
 _TYPICAL_RADIUS, _SURFACE_NOISE = 4.0, 1.15  # pixels
 
 
 def find_strokes(runs: Runs, ids: np.ndarray) -> np.ndarray:
     """Which runs of a plane belong to strokes: objects with no part that is wide for their length."""
     return _in_strokes(ids, runs.starts, runs.stops, *objects(runs))
+
+
+def choose_knots(
+    points: np.ndarray, radii: np.ndarray, edges: np.ndarray, units: np.ndarray, detail: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Peel, score and select a graph of balls, whose reach is counted in `units`. Gives which stay, and their scores."""
+    order, _, parent, continues, _, reach = peeled = peel(points, radii, radii - 0.5, edges)
+    if points.shape[1] == 3:
+        lower_where_covered(peeled, points, radii, units, edges)
+    return _select(order, parent, continues, reach, points, radii, units, odds_of(detail), detail == 1)
 
 
 class Strokes:
@@ -62,17 +73,12 @@ class Strokes:
         path, bounds = chains(offsets, neighbours, links)
         cells, points, ends = _knots(path, bounds, offsets, pixels, shape, metric)
         radii = clearance(ids, cells, metric, open_border)
-        peeled = peel(points, radii, radii - 0.5, ends)
-        order, _, parent, continues, _, reach = peeled
         # A branch from a wider place must stick out further. So must one from a surface, which has far more bumps.
         if len(shape) == 2:
             units = np.maximum(radii / _TYPICAL_RADIUS, 1.0)
         else:
             units = _SURFACE_NOISE * (1 + max(spacing) / min(spacing)) / 2 + radii / _TYPICAL_RADIUS
-            lower_where_covered(peeled, points, radii, units, ends)
-        kept, self._scores = _select(
-            order, parent, continues, reach, points, radii, units, odds_of(detail), detail == 1
-        )
+        kept, self._scores = choose_knots(points, radii, ends, units, detail)
         self._kept, self._chains = _cut(flat, pixels, path, bounds, ends, kept), (path, bounds, ends)
         self._lines = unpadded(curves.settle(flat, pixels, strides(shape)), shape)
 
@@ -191,7 +197,8 @@ def _select(
         for axis in range(points.shape[1]):
             steps[node] = max(steps[node], abs(points[knot, axis] - points[above, axis]))
         own[node], unit[node] = (radii[knot] + radii[above]) / 2, units[above]
-        overhang[node], sure[node] = STROKE_OVERHANG, keep_thin and radii[above] < THIN
+        keeps_width = radii[above] - radii[knot] < _TAPER * steps[node] + 0.01 * radii[above]
+        overhang[node], sure[node] = -np.inf if keeps_width else STROKE_OVERHANG, keep_thin and radii[above] < THIN
     scores = score_by_reach(reach, unit)
     chosen = choose(parent, continues, reach, own, steps, unit, overhang, sure, scores, 0.5, odds)
     kept, in_place = np.empty(count, np.bool_), np.empty(count)

@@ -26,14 +26,18 @@ def evaluate(
     from pointcloud.pairs import holds_clouds
 
     from .kinds import KINDS, is_geometry, of_image_files
-    from .scoring import holds_volumes
+    from .scoring import holds_traced_clouds, holds_volumes
 
     if not data.is_dir():
         raise FileNotFoundError(f"{data} is not a folder.")
     options = {"level": level, "close_gaps": close_gaps or None, "plot": plot}
     given = {name: value for name, value in options.items() if value is not None}
     as_masks = bool(given.keys() & {"level", "close_gaps"})
-    name = "points" if holds_clouds(data, "test") and not photo else of_image_files(model, photo, as_masks)
+    name = (
+        "points"
+        if (holds_clouds(data, "test") or holds_traced_clouds(data)) and not photo
+        else of_image_files(model, photo, as_masks)
+    )
     kind = KINDS["stacks" if name == "masks" and holds_volumes(data) else name]
     if given.keys() - signature(kind.evaluate).parameters:
         raise ValueError("--plot is for photos, with --photo; --level and --close-gaps are for masks.")

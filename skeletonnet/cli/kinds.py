@@ -3,7 +3,7 @@
 Each function imports what it needs when it is called, which keeps `--help` instant.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ class Read(NamedTuple):
     calibration: Any = None  # a Calibration or a Transform
     notes: tuple[str, ...] = ()  # for the user
     ndim: int = 2  # of one frame
-    stack: str | None = None
+    options: Mapping[str, Any] = {}  # of `extract`, that the file states
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ class Kind:
     extraction: tuple[str, ...]  # those of `extract`
     edits: tuple[str, ...]  # and what else is done with a skeleton
     read: Callable[..., Read]
-    extract: Callable[..., Any]
-    evaluate: Callable[..., None]
+    extract: Callable[..., Any]  # it may give notes too
+    evaluate: Any  # a function of `scoring`, if there is a truth to score against
     preset: str | None = None  # None where geometry does it all, and nothing is trained
     recipe: str = ""  # for a new model
     tuning: str = ""  # the recipe for fine-tuning
@@ -51,7 +51,27 @@ def _read_mask(path: Path, foreground: str | None = None, **options: Any) -> Rea
     }
     ndim = shape.pixels.ndim - shape.is_timed
     stack = "time" if shape.is_timed else "depth" if ndim == 3 else None
-    return Read(shape.pixels, shape.calibration, tuple(note for note, holds in notes.items() if holds), ndim, stack)
+    return Read(
+        shape.pixels, shape.calibration, tuple(note for note, holds in notes.items() if holds), ndim, {"stack": stack}
+    )
+
+
+def _read_features(path: Path, layer: str | None = None) -> Read:
+    from skeletonnet.io.vectors import read_features
+
+    return Read(read_features(path, layer))
+
+
+def _extract_features(features: Any, model: str | None, detail: float = 0.5) -> tuple[Any, list[str]]:
+    from skeletonnet.inference.polygons import skeleton_of
+
+    return skeleton_of(features, detail)
+
+
+def _read_cloud(path: Path) -> Read:
+    from pointcloud.io.files import read_crs
+
+    return Read(pointcloud.read(path), options={"crs": read_crs(path)})
 
 
 def _in_grey(image: Any) -> Any:
@@ -67,6 +87,8 @@ _EDITS = (
     "merge_junctions",
     "merge_distance",
     "main_axis",
+    "route",
+    "between",
     "rooted",
     "root",
     "color_by",
@@ -96,9 +118,18 @@ _ROWS = (
         reading=(),
         extraction=("detail",),
         edits=(*_EDITS, "extend_tips"),
-        read=lambda path: Read(pointcloud.read(path)),
+        read=_read_cloud,
         extract=lambda points, **options: pointcloud.extract(points, **options),
         evaluate=scoring.points,
+    ),
+    Kind(
+        name="polygons",
+        reading=("layer",),
+        extraction=("detail",),
+        edits=(*_EDITS, "extend_tips"),
+        read=_read_features,
+        extract=_extract_features,
+        evaluate=None,
     ),
     Kind(
         name="images",

@@ -9,7 +9,9 @@ from .options import Level
 
 
 def predict(
-    inputs: Annotated[list[Path], Argument(help="Files or folders: masks, volumes, point clouds, images or photos.")],
+    inputs: Annotated[
+        list[Path], Argument(help="Files or folders: masks, volumes, polygons, clouds, images or photos.")
+    ],
     out: Annotated[
         str, Option("--out", "-o", help="A folder; or for one input, a file, whose extension is the format.")
     ],
@@ -18,8 +20,8 @@ def predict(
         Option(
             "--format",
             "-f",
-            help="One or more of png, tif, npy, nii, nii.gz, nrrd, svg, geojson, swc, vtk, csv, pts, xyz, ply, "
-            "pcd and seg, as in -f png,svg. By default png, or a volume's or a cloud's own format.",
+            help="One or more of png, tif, npy, nii, nii.gz, nrrd, svg, geojson, gpkg, swc, vtk, csv, pts, xyz, "
+            "ply, pcd, seg and ids, as in -f png,svg. By default png, or one that keeps a volume, a cloud or a map in its place.",
         ),
     ] = None,
     overlay: Annotated[bool, Option("--overlay", help="Also draw each skeleton over its input.")] = False,
@@ -48,6 +50,7 @@ def predict(
     stack: Annotated[
         Literal["depth", "time"] | None, Option(help="What a stack's planes are. By default, what the file says.")
     ] = None,
+    layer: Annotated[str | None, Option(help="Of a GeoPackage. By default, the first with polygons.")] = None,
     detail: Annotated[float | None, Option(min=0, max=1, help="Fewer or more branches than at 0.5.")] = None,
     close_gaps: Annotated[bool, Option("--close-gaps", help="Apply a 3x3 closing first; may join objects.")] = False,
     fill_holes: Annotated[
@@ -62,7 +65,14 @@ def predict(
     prune: Annotated[float | None, Option(min=0, help="Remove side branches shorter than this.")] = None,
     merge_junctions: Annotated[bool, Option("--merge-junctions", help="Merge junctions that nearly touch.")] = False,
     merge_distance: Annotated[float | None, Option(min=0, help="Merge junctions nearer than this.")] = None,
-    main_axis: Annotated[bool, Option("--main-axis", help="Keep each object's longest route only.")] = False,
+    main_axis: Annotated[bool, Option("--main-axis", help="Keep one line for each object.")] = False,
+    route: Annotated[
+        Literal["longest", "shortest", "widest"] | None,
+        Option(help="Which main axis: the longest (shortest, with --between), or as on maps by default, the widest."),
+    ] = None,
+    between: Annotated[
+        str | None, Option(metavar="POINT:POINT", help="Keep only the route between two points, each as for --root.")
+    ] = None,
     extend_tips: Annotated[bool, Option("--extend-tips", help="Carry free ends on to the outline.")] = False,
     rooted: Annotated[bool, Option("--rooted", help="Root each object at its widest place; adds columns.")] = False,
     root: Annotated[
@@ -74,7 +84,7 @@ def predict(
     jobs: Annotated[int | None, Option("--jobs", "-j", min=1, help="Processes to use. By default, all cores.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
-    """Find the skeletons of masks, volumes, point clouds, images (--model lines) or photos (--photo).
+    """Find the skeletons of masks, volumes, polygons, point clouds, images (--model lines) or photos (--photo).
 
     A bad file is named, the rest are done, and the exit status is 1. No input is ever overwritten.
     """
@@ -101,6 +111,7 @@ def predict(
         "fill_holes": fill_holes,
         "open_border": open_border,
         "stack": stack,
+        "layer": layer,
         "spacing": sizes,
         "unit": unit,
         "join_gaps": join_gaps,
@@ -108,6 +119,8 @@ def predict(
         "merge_junctions": merge_junctions,
         "merge_distance": merge_distance,
         "main_axis": main_axis,
+        "route": route,
+        "between": between and [parse_point(point, "--between") for point in between.split(":")],
         "extend_tips": extend_tips,
         "rooted": rooted,
         "root": parse_point(root, "--root"),

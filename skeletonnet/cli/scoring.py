@@ -60,6 +60,13 @@ def volumes(data: Path, model: str | None, close_gaps: bool = False, level: floa
     _report({file.name: partial(load, file, truth) for file, truth in pairs.items()}, methods, _CURVE_METRICS)
 
 
+def holds_traced_clouds(data: Path) -> bool:
+    """Whether a point file lies beside an SWC file of its name."""
+    from pointcloud.io.files import is_cloud
+
+    return any(is_cloud(file) and file.with_suffix(".swc").exists() for file in _test(data).glob("*.*"))
+
+
 def holds_volumes(data: Path) -> bool:
     """Whether the first file to be scored is a volume."""
     from skeletonnet.io.stacks import is_stack
@@ -88,10 +95,19 @@ def traced_files(folder: Path, is_input: Callable[[Path], bool]) -> dict[Path, P
 
 
 def points(data: Path, model: str | None) -> None:
-    """The Chamfer distance, beside geometry alone."""
-    from pointcloud import chamfer_distance, skeletonize
-    from pointcloud.pairs import find_files, read_pair
+    """The Chamfer distance, beside geometry alone; or against traced trees, with the tips and the length."""
+    from pointcloud import chamfer_distance, extract, skeletonize
+    from pointcloud.io.files import is_cloud
+    from pointcloud.pairs import CLOUD_PATTERN, find_files, read_pair
 
+    if not any(_test(data).glob(CLOUD_PATTERN)):
+        traced = traced_files(_test(data), is_cloud)
+        typer.echo(f"{len(traced)} clouds in {_test(data)}")
+        return _report(
+            {file.name: partial(tuple, [file, truth]) for file, truth in traced.items()},
+            {"skeletonnet": partial(extract, model=model)},
+            _CURVE_METRICS,
+        )
     loaders = {cloud.name: partial(read_pair, cloud, truth) for cloud, truth in find_files(_test(data)).items()}
     typer.echo(f"{len(loaders)} clouds in {_test(data)}")
     _report(loaders, _beside_geometry(skeletonize, model), {"Chamfer": chamfer_distance})

@@ -87,54 +87,7 @@ def extract(
     unit: str | None = None,
     stack: Literal["depth", "time"] | None = None,
 ) -> Skeleton:
-    """The skeleton of a mask or a volume, to measure, edit and export.
-
-    Parameters
-    ----------
-    mask : (H, W) or (Z, Y, X) array_like, or the path of a file
-        Booleans, greys or probabilities (see `skeletonnet.masks.as_mask`); with `labels`, ids on a background of 0.
-    model : SkeletonNetV2, str, path or None
-        A model, a preset's name, a ``.keras`` or ``.onnx`` file, a run folder, or None for geometry alone.
-        The presets leave strokes and volumes to geometry.
-    labels : bool
-        Give each id a skeleton of its own, even where objects touch.
-    detail : float
-        From 0, the main limbs only, to 1, a branch for every bump.
-    close_gaps : bool
-        Apply a plain 3×3 closing first, which may join objects and fill holes.
-    fill_holes : float, optional
-        Fill every hole of up to this many pixels first; 0 keeps them all. By default, pinholes are filled, and
-        all of a volume's cavities.
-    open_border : bool
-        Shapes that touch the frame continue past it, so their lines run straight out of the image.
-    level : float, optional
-        The foreground is what lies above this value.
-    foreground : {"light", "dark"}, optional
-        Which pixels are the shape. By default the light ones, or in a picture file, those off its background.
-    spacing : float, sequence of float or Transform, optional
-        The size of a pixel, or that along each axis. By default, what the file states, or else 1.
-    unit : str, optional
-        That of `spacing`, and so of lengths and widths.
-    stack : {"depth", "time"}, optional
-        What the first axis is. It is needed for frames, for a TIFF stack that does not say, and for a volume of four
-        columns or fewer, which looks like a colour picture.
-
-    Returns
-    -------
-    Skeleton
-        Or for a stack in time, a `TimeLapse` of them.
-
-    References
-    ----------
-    Ogniewicz and Kübler, "Hierarchic Voronoi skeletons", Pattern Recognition 28, 1995.
-
-    Examples
-    --------
-    >>> rows, cols = np.mgrid[:64, :64] - 32
-    >>> ring = extract(abs(np.hypot(rows, cols) - 20) <= 5, spacing=0.1, unit="mm")
-    >>> [(branch.kind, round(branch.length, 1)) for branch in ring.branches]
-    [('loop', 12.5)]
-    """
+    """The skeleton of a mask or a volume. `skeletonnet.extract` explains the options."""
     shape, transform = _shape(mask, labels, level, foreground, spacing, unit, stack)
     options = transform, model, detail, close_gaps, fill_holes, open_border
     if shape.ndim == len(transform.basis):
@@ -168,6 +121,12 @@ def as_transform(
     if isinstance(stated, Transform):
         return replace(stated, unit=unit) if unit else stated
     return _in_pixels(ndim) if stated is None else Transform.from_spacing(stated.spacing, ndim, stated.unit)
+
+
+def check_detail(detail: float) -> None:
+    """Refuse a level of detail that is none."""
+    if not 0 <= detail <= 1:
+        raise ValueError(f"detail runs from 0 to 1, not {detail!r}.")
 
 
 @lru_cache
@@ -215,8 +174,7 @@ def _find(
     fill_holes: float | None,
     open_border: bool,
 ) -> Proposed | OwnLines:
-    if not 0 <= detail <= 1:
-        raise ValueError(f"detail runs from 0 to 1, not {detail!r}.")
+    check_detail(detail)
     shape = cleaning.close_gaps(shape) if close_gaps else shape
     # These presets are loaded only once a thick shape needs one.
     network = None if isinstance(model, str) and model in presets.FOR_THICK_SHAPES else resolve(model)

@@ -189,7 +189,7 @@ def read_photo(path: str | os.PathLike[str]) -> np.ndarray:
         return as_photo(_shown(decode(file)))
 
 
-def read_image(path: str | os.PathLike[str]) -> tuple[np.ndarray, Calibration | None]:
+def read_image(path: str | os.PathLike[str]) -> tuple[np.ndarray, Calibration | Transform | None]:
     """Read a grey or colour image at its own depth.
 
     Parameters
@@ -200,7 +200,7 @@ def read_image(path: str | os.PathLike[str]) -> tuple[np.ndarray, Calibration | 
     -------
     pixels : (H, W) or (H, W, 3) ndarray
         As `as_tones` gives them.
-    calibration : Calibration or None
+    calibration : Calibration, Transform or None
 
     Examples
     --------
@@ -317,7 +317,8 @@ def _decode_plane(file: Path, background: Callable[[np.ndarray], Any] = np.min) 
 
 
 def _mask_of(picture: Picture, dark: bool | None, level: float | None) -> Shape:
-    is_data = picture.format == "NPY" or picture.missing is not None  # no picture, so high is the shape
+    is_map = isinstance(picture.calibration, Transform) and picture.pixels.ndim == 2
+    is_data = picture.format == "NPY" or picture.missing is not None or is_map  # no picture, so high is the shape
     if is_data and picture.palette is not None:
         picture = picture._replace(palette=None)
     colours, alpha = split_alpha(picture.colours())

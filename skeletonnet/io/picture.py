@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skeletonnet.skeleton.transform import Transform
+
 ORIENTATION_TAG = 274
 _TURNS = {2: (0, True), 3: (2, False), 4: (2, True), 5: (3, True), 6: (3, False), 7: (1, True), 8: (1, False)}
 
@@ -25,7 +27,7 @@ class Picture(NamedTuple):
     may_be_stack: bool = False  # a (3, H, W) array saved as TIFF is marked as colour, whatever it was
     step: float = 1  # between two stored values
     missing: np.ndarray | None = None  # (H, W): where there is no data
-    calibration: Calibration | None = None
+    calibration: Calibration | Transform | None = None
 
     def colours(self) -> np.ndarray:
         """The pixels, with any palette looked up."""

@@ -13,6 +13,7 @@ from skeletonnet.masks import check_size
 from skeletonnet.skeleton.transform import Transform
 
 from .errors import decoding
+from .geotiff import georeference, is_georeferenced
 from .picture import ORIENTATION_TAG, Calibration, Picture, stack_error, upright
 from .units import METRES, unit_name
 
@@ -48,7 +49,9 @@ def decode_tiff(path: Path) -> Picture:
                 pixels = (255 * paper[..., :3] * paper[..., 3:]).astype(np.uint8)
             elif samples == 4 and not has_alpha:  # such as near infrared
                 pixels = pixels[..., :3]
-            orientation = page.tags.valueof(ORIENTATION_TAG)
+            place, hidden = georeference(path) if is_georeferenced(path) else (None, None)
+            missing |= hidden is not None and hidden
+            orientation = None if place else page.tags.valueof(ORIENTATION_TAG)
             return Picture(
                 upright(pixels[..., 0] if samples == 1 else pixels, orientation),
                 "TIFF",
@@ -56,7 +59,7 @@ def decode_tiff(path: Path) -> Picture:
                 zero_is_white=model == "MINISWHITE",
                 may_be_stack=tiff.is_shaped and page.planarconfig == tifffile.PLANARCONFIG.SEPARATE and samples > 1,
                 missing=upright(missing, orientation) if missing.any() else None,
-                calibration=_calibration(tiff, page, turned=orientation in (5, 6, 7, 8)),
+                calibration=place or _calibration(tiff, page, turned=orientation in (5, 6, 7, 8)),
             )
 
 

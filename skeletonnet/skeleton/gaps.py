@@ -22,18 +22,14 @@ def join_gaps(
     paths: Paths, metric: np.ndarray, distance: float, ids: np.ndarray | None
 ) -> tuple[Paths, np.ndarray | None]:
     """Bridge gaps of up to `distance` pixels: between ends, then from an end to a line. The mask is mended too."""
-    graph, free = to_graph(paths), (paths.degrees[paths.ends] == 1)
-    rows, ways = paths.end_points[free], np.broadcast_to([1, -1], free.shape)[free]
-    back = np.minimum(_AIM + np.nan_to_num(paths.radii[rows]).astype(int), np.repeat(paths.sizes, 2)[free.ravel()] - 1)
-    headings = unit((paths.points[rows] - paths.points[rows + ways * back]) @ metric)
+    graph, (tips, headings), joined, bridges = to_graph(paths), tips_of(paths, metric), set[int](), []
     true = graph._replace(points=graph.points @ metric, radii=np.nan_to_num(graph.radii, nan=0.5))
-    tips, joined, bridges = paths.ends[free], set[int](), []
-    for a, b in _facing(true, tips, headings, distance).tolist():
+    for a, b in facing_ends(true, tips, headings, distance).tolist():
         if joined.isdisjoint((a, b)) and _is_clear(graph, a, b, ids):
             joined |= {a, b}
             bridges.append((a, b))
     lone = ~np.isin(tips, list(joined))
-    for a, b in _lines_ahead(true, tips[lone], headings[lone], distance):
+    for a, b in lines_ahead(true, tips[lone], headings[lone], distance):
         if joined.isdisjoint([a]) and _is_clear(graph, a, b, ids):
             joined |= {a, b}
             bridges.append((a, b))
@@ -48,7 +44,15 @@ def join_gaps(
     return keep_inside(paths, ids), ids
 
 
-def _facing(graph: Graph, tips: np.ndarray, headings: np.ndarray, distance: float) -> np.ndarray:
+def tips_of(paths: Paths, metric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes that are free ends, and the true directions in which they point."""
+    free = paths.degrees[paths.ends] == 1
+    rows, ways = paths.end_points[free], np.broadcast_to([1, -1], free.shape)[free]
+    back = np.minimum(_AIM + np.nan_to_num(paths.radii[rows]).astype(int), np.repeat(paths.sizes, 2)[free.ravel()] - 1)
+    return paths.ends[free], unit((paths.points[rows] - paths.points[rows + ways * back]) @ metric)
+
+
+def facing_ends(graph: Graph, tips: np.ndarray, headings: np.ndarray, distance: float) -> np.ndarray:
     """The pairs of tips that could be one line, best first."""
     from scipy.spatial import KDTree
 
@@ -64,7 +68,7 @@ def _facing(graph: Graph, tips: np.ndarray, headings: np.ndarray, distance: floa
     return tips[np.column_stack([a, b])[fits][np.argsort(costs[fits], kind="stable")]]
 
 
-def _lines_ahead(graph: Graph, tips: np.ndarray, headings: np.ndarray, distance: float) -> list[tuple[int, int]]:
+def lines_ahead(graph: Graph, tips: np.ndarray, headings: np.ndarray, distance: float) -> list[tuple[int, int]]:
     """Each tip that points at a line, with the point that it would meet."""
     from scipy.spatial import KDTree
 

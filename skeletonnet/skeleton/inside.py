@@ -6,7 +6,8 @@ import numpy as np
 
 from skeletonnet.raster.lines import point_pixels
 
-from .paths import Paths, gather
+from .paths import Paths, concatenate, gather, take
+from .polygons import Polygons
 
 _WITHIN = 0.499  # of a pixel's centre
 _GRAZING = 0.5  # pixels; a thin line passes this far outside wherever its pixels meet at a corner
@@ -29,6 +30,14 @@ def keep_inside(paths: Paths, ids: np.ndarray) -> Paths:
     kept |= np.repeat(paths.sizes <= 4, paths.sizes)
     sizes = np.add.reduceat(kept, paths.offsets[:-1], dtype=int)
     return gather(replace(paths, points=points), kept, sizes, paths.labels, paths.ends)
+
+
+def or_else(edited: Paths, paths: Paths, polygons: Polygons) -> Paths:
+    """The edited paths; but for each polygon that one of them would leave, those from before."""
+    labels = edited.labels[~polygons.cover(edited.points, edited.offsets, edited.labels)]
+    if not len(labels):
+        return edited
+    return concatenate([take(edited, ~np.isin(edited.labels, labels)), take(paths, np.isin(paths.labels, labels))])
 
 
 def _nearest(ids: np.ndarray, points: np.ndarray, labels: np.ndarray, reach: int = 1) -> np.ndarray:

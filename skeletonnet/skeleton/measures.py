@@ -4,19 +4,19 @@ import numpy as np
 
 from skeletonnet.compiled import compiled
 
-from .paths import Paths, distance, steps
-from .transform import Transform
+from .paths import Paths, changes, distance, steps, unit
+from .transform import Transform, stretch_at
 
 Table = dict[str, np.ndarray]
 
 
 def branch_table(paths: Paths, transform: Transform, objects: np.ndarray) -> Table:
     """The columns of `Skeleton.table`, given each branch's object."""
-    moves = steps(paths, transform.basis)
+    moves, radii = true_sizes(paths, transform)
     lengths, ends = np.add.reduceat(moves, paths.offsets[:-1]), paths.points[paths.end_points]
-    chords = np.sqrt((((ends[:, 1] - ends[:, 0]) @ transform.basis) ** 2).sum(axis=1))
+    chords = true_lengths(transform, ends[:, 0], ends[:, 1])
     gram, starts, stops = transform.metric @ transform.metric.T, *transform.to_world(ends).transpose(1, 2, 0)
-    widths = 2 * transform.pixel * _radii(paths.points, paths.radii, moves, paths.offsets, paths.at_junction, gram)
+    widths = 2 * _radii(paths.points, paths.radii, radii, moves, paths.offsets, paths.at_junction, gram)
     return {
         "label": paths.labels.astype(int),
         "kind": paths.kinds.copy(),
@@ -31,6 +31,27 @@ def branch_table(paths: Paths, transform: Transform, objects: np.ndarray) -> Tab
         **coordinate_columns("start_", starts),
         **coordinate_columns("end_", stops),
     }
+
+
+def true_sizes(paths: Paths, transform: Transform) -> tuple[np.ndarray, np.ndarray]:
+    """The step from each point to the next, as `steps` has them, and its radius: both in physical units."""
+    radii = paths.radii * transform.pixel
+    if (stretch := stretch_at(transform, paths.points)) is None:
+        return steps(paths, transform.basis), radii
+    moves = np.zeros(len(radii))
+    moves[:-1] = np.linalg.norm(
+        np.diff(paths.points, axis=0) @ transform.basis * (stretch[1:] + stretch[:-1]) / 2, axis=1
+    )
+    moves[paths.end_points[:, 1]] = 0
+    headings = unit(changes(paths.points, paths.offsets) @ transform.basis + 1e-12)
+    across = stretch[:, :2].prod(axis=1) / np.linalg.norm(headings * stretch, axis=1)  # an area over a length
+    return moves, radii * across
+
+
+def true_lengths(transform: Transform, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The straight distances between positions in the array, in physical units."""
+    stretch = stretch_at(transform, (starts + ends) / 2)
+    return np.sqrt((((ends - starts) @ transform.basis * (1 if stretch is None else stretch)) ** 2).sum(axis=1))
 
 
 def coordinate_columns(prefix: str, coordinates: np.ndarray) -> Table:
@@ -52,9 +73,15 @@ def intensities(points: np.ndarray, image: np.ndarray) -> np.ndarray:
 
 @compiled
 def _radii(
-    points: np.ndarray, radii: np.ndarray, moves: np.ndarray, offsets: np.ndarray, met: np.ndarray, gram: np.ndarray
+    points: np.ndarray,
+    discs: np.ndarray,
+    radii: np.ndarray,
+    moves: np.ndarray,
+    offsets: np.ndarray,
+    met: np.ndarray,
+    gram: np.ndarray,
 ) -> np.ndarray:
-    """(2, B): each branch's mean and greatest radius, outside the discs of the junctions that it has `met`.
+    """(2, B): each branch's mean and greatest radius, outside the `discs`, in pixels, of the junctions that it has `met`.
 
     A branch that lies wholly within them has the radius of its narrowest place.
     """
@@ -64,9 +91,9 @@ def _radii(
         total, weights, least, most = 0.0, 0.0, radii[first], 0.0
         for row in range(first, last + 1):
             least = min(least, radii[row])
-            if met[branch, 0] and distance(points, row, first, gram) < radii[first]:
+            if met[branch, 0] and distance(points, row, first, gram) < discs[first]:
                 continue
-            if met[branch, 1] and distance(points, row, last, gram) < radii[last]:
+            if met[branch, 1] and distance(points, row, last, gram) < discs[last]:
                 continue
             weight = moves[row] + moves[row - 1] if last > first else 1.0
             total, weights, most = total + weight * radii[row], weights + weight, max(most, radii[row])

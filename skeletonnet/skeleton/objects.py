@@ -6,11 +6,12 @@ import numpy as np
 
 from skeletonnet.raster import runs as raster
 
-from .main_axis import main_axis
-from .measures import Table, branch_table, coordinate_columns
-from .paths import Paths, greatest, lengths, steps
+from .main_axis import main_axis, middle
+from .measures import Table, branch_table, coordinate_columns, true_sizes
+from .paths import Paths, greatest, steps
+from .polygons import Outline, Polygons
 from .tips import extend_tips
-from .transform import Transform
+from .transform import Transform, stretch_at
 
 
 def objects_of(paths: Paths, by_label: bool) -> np.ndarray:
@@ -19,7 +20,7 @@ def objects_of(paths: Paths, by_label: bool) -> np.ndarray:
 
 
 def object_table(
-    paths: Paths, shape: tuple[int, ...], transform: Transform, objects: np.ndarray, ids: np.ndarray | None
+    paths: Paths, shape: tuple[int, ...], transform: Transform, objects: np.ndarray, ids: Outline | None
 ) -> Table:
     """The columns of `Skeleton.objects`, given each branch's object, and the mask if there is one."""
     count, branches = objects.max(initial=-1) + 1, branch_table(paths, transform, objects)
@@ -34,9 +35,12 @@ def object_table(
 
     weights = branches["length"] + 1e-12 * transform.pixel
     main_length, width = _bodies(paths, transform, of_pieces, ids)
-    size, centroids, touches = (
-        _from_tubes(paths, shape, transform, objects) if ids is None else _from_mask(paths, ids, transform, objects)
-    )
+    if isinstance(ids, Polygons):
+        size, centroids, touches = _from_polygons(ids.shapes[labels - 1], transform)
+    elif ids is None:
+        size, centroids, touches = _from_tubes(paths, shape, transform, objects)
+    else:
+        size, centroids, touches = _from_mask(paths, ids, transform, objects)
     return {
         "object": np.arange(count),
         "label": labels,
@@ -57,17 +61,22 @@ def object_table(
 
 
 def _bodies(
-    paths: Paths, transform: Transform, of_pieces: np.ndarray, ids: np.ndarray | None
+    paths: Paths, transform: Transform, of_pieces: np.ndarray, ids: Outline | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The length from pole to pole, and the median width along the main axis, of each object's longest piece."""
-    axes = main_axis(paths, transform.metric)
+    axes = main_axis(paths, transform.metric, transform.is_map and paths.has_radii)
     whole = axes if ids is None or not paths.has_radii else extend_tips(axes, transform.metric, ids)
-    sizes = lengths(whole, transform.basis)
-    by_width = np.lexsort((axes.radii, axes.owners))
-    middles = axes.offsets[:-1] + (axes.sizes - 1) / 2
-    medians = sum(axes.radii[by_width[to(middles).astype(int)]] for to in (np.floor, np.ceil)) / 2
+    sizes = np.add.reduceat(true_sizes(whole, transform)[0], whole.offsets[:-1])
+    moves, radii = true_sizes(axes, transform)
     longest = greatest(sizes, of_pieces)
-    return sizes[longest], 2 * transform.pixel * np.asarray(medians)[longest]
+    return sizes[longest], 2 * middle(axes, radii, moves)[longest]
+
+
+def _from_polygons(shapes: np.ndarray, transform: Transform) -> tuple[np.ndarray, ...]:
+    import shapely
+
+    centroids = shapely.get_coordinates(shapely.centroid(shapes))
+    return shapely.area(shapes) * _cells(transform, centroids), centroids, np.zeros(len(shapes), bool)
 
 
 def _from_mask(paths: Paths, ids: np.ndarray, transform: Transform, objects: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -83,7 +92,7 @@ def _from_mask(paths: Paths, ids: np.ndarray, transform: Transform, objects: np.
     owner, lasts = owner[leaders], firsts.copy()
     lasts[:, -1] += sizes - 1
     touching = ((firsts == 0) | (lasts == np.array(ids.shape) - 1)).any(axis=1)
-    return _summed(owner, count, sizes * _cell(transform.basis), (firsts + lasts) / 2, touching)
+    return _summed(owner, count, sizes * _cells(transform, firsts), (firsts + lasts) / 2, touching)
 
 
 def _from_tubes(
@@ -109,6 +118,9 @@ def _summed(
     return size.astype(float), (np.array(moments) / np.maximum(size, 1e-300)).T, touches > 0
 
 
-def _cell(basis: np.ndarray) -> float:
-    """The area of a pixel, or the volume of a voxel."""
-    return np.sqrt(np.linalg.det(basis @ basis.T))
+def _cells(transform: Transform, pixels: np.ndarray) -> np.ndarray | float:
+    """The area of a pixel, or the volume of a voxel, at these positions."""
+    stretch = stretch_at(transform, pixels)
+    return np.sqrt(np.linalg.det(transform.basis @ transform.basis.T)) * (
+        1 if stretch is None else stretch.prod(axis=1)
+    )

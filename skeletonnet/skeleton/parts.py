@@ -5,6 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from .paths import Paths
+from .polygons import Polygons
 from .rooting import Tree
 from .transform import Transform
 
@@ -15,6 +16,7 @@ class Parts(Protocol):
     paths: Paths
     shape: tuple[int, ...]
     transform: Transform
+    polygons: Polygons | None
 
     @property
     def label_image(self) -> np.ndarray: ...

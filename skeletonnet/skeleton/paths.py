@@ -176,9 +176,8 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
 
 
-def travelled(paths: Paths, basis: np.ndarray) -> np.ndarray:
-    """How far each point lies along its branch."""
-    moves = steps(paths, basis)
+def travelled(paths: Paths, moves: np.ndarray) -> np.ndarray:
+    """How far each point lies along its branch, given the `steps`."""
     total = np.cumsum(moves) - moves
     return total - np.repeat(total[paths.offsets[:-1]], paths.sizes)
 

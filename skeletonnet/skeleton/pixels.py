@@ -1,9 +1,12 @@
 """Between a thin image and a graph, in any number of dimensions."""
 
+import math
+
 import numpy as np
 
 from skeletonnet.compiled import compiled
 from skeletonnet.graph import Graph, adjacency
+from skeletonnet.masks import MAX_PIXELS, MAX_VOXELS
 from skeletonnet.raster.corridor import corridor
 from skeletonnet.raster.curves import settle
 from skeletonnet.raster.drawing import draw, euler_number
@@ -39,8 +42,15 @@ def graph_of_pixels(ids: np.ndarray) -> Graph:
     return Graph(points, np.full(len(pixels), np.nan), flat[pixels].astype(np.int32), edges)
 
 
+def check_room(shape: tuple[int, ...]) -> None:
+    """Refuse to make the image of a cloud or of polygons, if its grid is past the limits."""
+    if math.prod(shape) > (MAX_PIXELS if len(shape) == 2 else MAX_VOXELS):
+        raise ValueError(f"An image of this skeleton would have the shape {shape}, which is too large. Use its lines.")
+
+
 def draw_paths(paths: Paths, shape: tuple[int, ...], within: np.ndarray | None, dtype: type) -> np.ndarray:
     """The paths as an image of ids. They stay `within` a shape, and in 2D have no loop of it that they lack."""
+    check_room(shape)
     graph = to_graph(paths)
     if within is not None and within.ndim == 2:
         has_every_loop = len(graph.points) - len(graph.edges) == euler_number(within)

@@ -32,7 +32,9 @@ def plot(
 
     paths, seen, values = skeleton.paths, _seen(skeleton, axis), None if color is None else _values(skeleton, color)
     (height, width), (down, across) = np.take(skeleton.shape, seen), np.take(skeleton.transform.spacing, seen)
-    scale = min(1, _PLOTTED_SIDE / max(height, width, 1))
+    scale = min(
+        np.inf if skeleton.polygons else 1, _PLOTTED_SIDE / 2 ** bool(skeleton.polygons) / max(height, width, 1)
+    )
     backdrop = _backdrop(skeleton, background, seen, np.array([scale, scale]))
     if ax is None:
         from matplotlib import pyplot
@@ -62,6 +64,7 @@ def overlay(skeleton: Parts, background: np.ndarray | None = None, *, max_side: 
         np.array(skeleton.transform.spacing) / skeleton.transform.pixel if is_volume else np.ones(len(skeleton.shape))
     )
     side = max(*(sizes * skeleton.shape)[-3:], 1)
+    max_side = max_side or (None if skeleton.transform.is_array else _PLOTTED_SIDE)
     scale = min(max(1, _SMALLEST_SIDE // side), (max_side or np.inf) / side / (1 + is_volume))
     thickness = (
         1
@@ -147,15 +150,21 @@ def _view(
 def _backdrop(skeleton: Parts, background: np.ndarray | None, seen: list[int], scales: np.ndarray) -> np.ndarray:
     shape = tuple(skeleton.shape[axis] for axis in seen)
     hidden = tuple(axis for axis in range(len(skeleton.shape)) if axis not in seen)
+    size = np.maximum(1, np.rint(np.maximum(shape, 1) * scales)).astype(int)[::-1].tolist()
     if background is not None:
         background = np.asarray(background)
         pixels = as_rgb(background.max(axis=hidden) if hidden and background.shape == skeleton.shape else background)
         if pixels.shape[:2] != shape:
             raise ValueError(f"The background has shape {pixels.shape[:2]}, but the skeleton's image has {shape}.")
+    elif skeleton.mask is not None and skeleton.mask.size:
+        pixels = np.where(skeleton.mask.any(axis=hidden), np.uint8(SHAPE_GREY), np.uint8(255))
     else:
-        pixels = np.full(np.maximum(shape, 1), 255, np.uint8)
-        if skeleton.mask is not None and skeleton.mask.size:
-            pixels[skeleton.mask.any(axis=hidden)] = SHAPE_GREY
-    size = np.maximum(1, np.rint(pixels.shape[:2] * scales)).astype(int)[::-1].tolist()
+        pixels = np.full(size[::-1], 255, np.uint8)
+        rings = (
+            [((ring + 0.5) * scales - 0.5)[:, ::-1] * 2**_FRACTION_BITS for ring in skeleton.polygons.rings()]
+            if skeleton.polygons
+            else []
+        )
+        cv2.fillPoly(pixels, [np.rint(ring).astype(np.int32) for ring in rings], (SHAPE_GREY,), shift=_FRACTION_BITS)
     pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scales.max() < 1 else cv2.INTER_NEAREST)
     return pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)

@@ -6,7 +6,7 @@ import numpy as np
 
 from skeletonnet.compiled import compiled
 
-from .measures import Table
+from .measures import Table, true_lengths, true_sizes
 from .paths import Paths, cut, gather, greatest, in_order, lengths, ranges, steps, travelled
 from .transform import Transform
 
@@ -40,14 +40,14 @@ def grow(paths: Paths, metric: np.ndarray, at: np.ndarray | None = None) -> Tree
         is_tip = np.zeros(len(pieces))
         is_tip[paths.end_points] = paths.degrees[paths.ends] == 1
         rows = greatest(is_tip, pieces)
-    snapped = _snapped(paths, metric, rows)
-    centres = paths.points[snapped]
+    places = snapped(paths, metric, rows)
+    centres = paths.points[places]
     if at is not None:  # the pieces of a broken cell share the root of the nearest
         used = np.unique(targets[rows], return_inverse=True)[1]
         centres = centres[greatest(-away[rows], used)[used]]
 
-    split, roots, sources = cut(paths, snapped)
-    ends, parents, orders = _shortest_ways(split, lengths(split, metric), roots)
+    split, roots, sources = cut(paths, places)
+    ends, parents, orders, _ = shortest_ways(split, lengths(split, metric), roots)
     owner = pieces[paths.offsets[sources]]
     order = np.lexsort((orders, owner))
     rank, backwards = np.append(np.argsort(order), -1), (ends[:, 0] != split.ends[:, 0]).astype(int)[order]
@@ -58,7 +58,9 @@ def grow(paths: Paths, metric: np.ndarray, at: np.ndarray | None = None) -> Tree
 
 def tree_table(tree: Tree, transform: Transform) -> Table:
     """The columns that `Skeleton.table` gains."""
-    strahler, distances = _accumulate(tree.parents, lengths(tree.paths, transform.basis))
+    strahler, distances = _accumulate(
+        tree.parents, np.add.reduceat(true_sizes(tree.paths, transform)[0], tree.paths.offsets[:-1])
+    )
     leaving, arriving = _headings(tree.paths, transform.metric)
     cosines = np.einsum("ij,ij->i", leaving, arriving[tree.parents]).clip(-1, 1)
     angles = np.where(tree.parents >= 0, np.degrees(np.arccos(cosines)), np.nan)
@@ -68,7 +70,7 @@ def tree_table(tree: Tree, transform: Transform) -> Table:
 
 def sholl_distances(tree: Tree, transform: Transform) -> np.ndarray:
     """How far each point lies from its root, in a straight line."""
-    return np.linalg.norm((tree.paths.points - tree.centres[tree.paths.owners]) @ transform.basis, axis=1)
+    return true_lengths(transform, tree.centres[tree.paths.owners], tree.paths.points)
 
 
 def sholl(tree: Tree, transform: Transform, radii: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -82,23 +84,23 @@ def sholl(tree: Tree, transform: Transform, radii: np.ndarray, groups: np.ndarra
     return counts.cumsum(axis=1)[:, np.argsort(order)]
 
 
-def _snapped(paths: Paths, metric: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def snapped(paths: Paths, metric: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Each row, or the nearer end of its branch if that is close."""
-    branches, along = paths.owners[rows], travelled(paths, metric)
+    branches, along = paths.owners[rows], travelled(paths, steps(paths, metric))
     ends = paths.end_points[branches]
     apart = abs(along[ends] - along[rows, None])
     is_close = apart.min(axis=1) < _SAME_PLACE + np.nan_to_num(paths.radii[rows])
     return np.where(is_close, ends[np.arange(len(rows)), apart.argmin(axis=1)], rows)
 
 
-def _shortest_ways(paths: Paths, sizes: np.ndarray, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each branch's ends with the one nearer to its root first; its parent; and its order."""
+def shortest_ways(paths: Paths, sizes: np.ndarray, roots: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each branch's ends with the one nearer to its root first, its parent and its order; and the branch to each node."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
     count, pairs = len(paths.degrees), np.sort(paths.ends, axis=1)
     if not count:
-        return pairs, roots, roots
+        return pairs, roots, roots, roots
     shortest = greatest(-sizes, np.unique(pairs @ [count, 1], return_inverse=True)[1])  # of parallel branches
     graph = csr_array((sizes[shortest] + 1e-6, tuple(pairs[shortest].T.astype(np.int32))), (count, count))
     reached, before, _ = dijkstra(graph, False, roots, True, min_only=True)
@@ -106,7 +108,7 @@ def _shortest_ways(paths: Paths, sizes: np.ndarray, roots: np.ndarray) -> tuple[
     arriving, leading = np.full(count, -1), shortest[before[ends[shortest, 1]] == ends[shortest, 0]]
     arriving[ends[leading, 1]] = leading
     parents = arriving[ends[:, 0]]
-    return ends, parents, _depths(parents, np.argsort(reached[ends[:, 0]]))
+    return ends, parents, _depths(parents, np.argsort(reached[ends[:, 0]])), arriving
 
 
 def _headings(paths: Paths, metric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -21,13 +21,18 @@ class Routes(NamedTuple):
     offsets: np.ndarray  # where each object's route begins
 
 
-def longest_routes(paths: Paths, metric: np.ndarray) -> Routes:
+def longest_routes(paths: Paths, metric: np.ndarray, worth: np.ndarray | None = None) -> Routes:
     """The longest route that takes no branch twice. It may go round a coil, but passes a hole on one side.
 
     No quick way to it is known once there are loops, so all routes are tried. Where that takes too many steps,
     as in a mesh, the best so far is taken. It is no shorter than the shortest way between any two nodes.
+    With `worth`, that counts in place of each branch's length.
     """
-    ends, sizes, count = paths.ends.astype(np.int32), lengths(paths, metric), len(paths.degrees)
+    ends, sizes, count = (
+        paths.ends.astype(np.int32),
+        lengths(paths, metric) if worth is None else worth,
+        len(paths.degrees),
+    )
     order = np.argsort(-sizes, kind="stable")
     in_tree = np.empty(len(paths), bool)
     in_tree[order], objects = spanning_forest(ends[order], count)

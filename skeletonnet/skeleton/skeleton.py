@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from functools import cached_property, partial
 from os import PathLike
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,15 +16,18 @@ from skeletonnet.raster.balls import fill_balls
 
 from . import export, gaps, junctions, main_axis, measures, objects, plot, pruning, rooting, tips
 from .branch import Branch
-from .inside import keep_inside
+from .inside import keep_inside, or_else
 from .parts import split
-from .paths import Paths, lengths
-from .pixels import draw_paths, graph_of_pixels, ids_of_lines, without_limbs
+from .paths import Paths
+from .pixels import check_room, draw_paths, graph_of_pixels, ids_of_lines, without_limbs
+from .polygons import Outline, Polygons
 from .smoothing import smooth
 from .tracing import trace
 from .transform import Transform
 
 Lazy = np.ndarray | Callable[[], np.ndarray]
+
+_RESERVED = ("input", "branch", "radii", "geometry", "geom", "fid")  # by the files that tables go into
 
 
 class Skeleton:
@@ -45,6 +48,8 @@ class Skeleton:
     image, score : ndarray or callable, optional
         The lines' pixels and the scores of pixels, or functions that give them when they are first needed.
         By default the paths are drawn.
+    polygons : Polygons, optional
+        In place of a mask.
     filled_holes : int
         How many holes were filled in the mask.
 
@@ -64,6 +69,7 @@ class Skeleton:
     paths: Paths
     shape: tuple[int, ...]
     transform: Transform
+    polygons: Polygons | None
     filled_holes: int
     _ids: np.ndarray | None
     _image: Lazy | None
@@ -81,6 +87,7 @@ class Skeleton:
         mask: np.ndarray | None = None,
         image: Lazy | None = None,
         score: Lazy | None = None,
+        polygons: Polygons | None = None,
         filled_holes: int = 0,
     ) -> None:
         transform = transform or Transform.from_spacing(1, len(shape))
@@ -90,7 +97,9 @@ class Skeleton:
             raise ValueError(f"The mask has shape {mask.shape}, not {shape}.")
         ids = None if mask is None else read_only(np.ascontiguousarray(_as_ids(mask)))
         vars(self).update(paths=paths, shape=tuple(shape), transform=transform, filled_holes=filled_holes)
-        vars(self).update(_ids=ids, _image=image, _score=score, _plain=paths, _tree=None, _rooted_at=None)
+        vars(self).update(
+            _ids=ids, _image=image, _score=score, _plain=paths, _tree=None, _rooted_at=None, polygons=polygons
+        )
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"A Skeleton cannot be changed, so {name} cannot be set. Make a new one.")
@@ -168,7 +177,7 @@ class Skeleton:
         """Each piece between two nodes."""
         paths, known = self.paths, self.paths.has_radii
         columns = (paths.offsets[:-1], paths.offsets[1:], *paths.ends.T, paths.labels)
-        columns += (lengths(paths, self.transform.basis), paths.kinds)
+        columns += (self._lengths, paths.kinds)
         return [
             Branch(paths.points[start:stop], paths.radii[start:stop] if known else None, *rest)
             for start, stop, *rest in zip(*(column.tolist() for column in columns), strict=True)
@@ -239,7 +248,10 @@ class Skeleton:
         >>> print(round(np.median(bar.world_radii(bar.branches[0]))))
         9
         """
-        return None if branch.radii is None else branch.radii * self.transform.pixel
+        if branch.radii is None:
+            return None
+        alone = Paths(branch.points, branch.radii, np.array([0, len(branch.points)]), np.ones(1), np.zeros((1, 2)))
+        return measures.true_sizes(alone, self.transform)[1]
 
     def table(self) -> dict[str, np.ndarray]:
         """Measure each branch, in physical units.
@@ -250,7 +262,8 @@ class Skeleton:
             Columns, as `pandas.DataFrame` takes them: ``label``, ``kind``, ``start``, ``end``, ``length``,
             ``mean_width``, ``max_width``, ``tortuosity``, which is the length over the distance between the
             ends, ``unit``, ``object``, which is a row of `objects`, and the ends' coordinates, from ``start_x`` on.
-            Widths leave out the swelling at junctions. What cannot be measured is NaN. `rooted` adds columns.
+            Widths leave out the swelling at junctions. What cannot be measured is NaN. `rooted` adds columns,
+            and so do the attributes of polygons.
 
         Examples
         --------
@@ -258,7 +271,7 @@ class Skeleton:
         array([4.])
         """
         table = measures.branch_table(self.paths, self.transform, self._objects)
-        return table if self._tree is None else table | rooting.tree_table(self._tree, self.transform)
+        return self._attributed(table if self._tree is None else table | rooting.tree_table(self._tree, self.transform))
 
     def objects(self) -> dict[str, np.ndarray]:
         """Measure each object, in physical units. An object is a label, or in a plain mask, a connected part.
@@ -278,7 +291,7 @@ class Skeleton:
         [[30.0], [10.0], [300.0]]
         """
         owners = objects.objects_of(self._plain, self._has_labels)
-        return objects.object_table(self._plain, self.shape, self.transform, owners, self._ids)
+        return self._attributed(objects.object_table(self._plain, self.shape, self.transform, owners, self._outline))
 
     def rooted(self, at: ArrayLike | None = None) -> Self:
         """Make each object a tree, whose branches run away from its root. It stays rooted through edits.
@@ -381,6 +394,21 @@ class Skeleton:
                 graph.add_edge(branch.start, branch.end, points=branch.points, radii=branch.radii, **row)
         return graph
 
+    def to_geodataframe(self) -> Any:
+        """The branch table, with each branch as a line in the skeleton's `crs`.
+
+        Returns
+        -------
+        geopandas.GeoDataFrame
+            A dot is a Point.
+
+        Examples
+        --------
+        >>> Skeleton.from_image(np.ones((1, 3))).to_geodataframe().geometry[0].wkt
+        'LINESTRING (0 0, 1 0, 2 0)'
+        """
+        return export.as_geodataframe(self)
+
     def prune(self, length: float) -> Self:
         """Remove short side branches. Each object's longest route stays whole, and pruning again changes nothing.
 
@@ -429,11 +457,17 @@ class Skeleton:
             return self
         return self._with(paths, partial(draw_paths, paths, self.shape, ids, self._id_type), ids)
 
-    def main_axis(self) -> Self:
-        """Keep one line for each object: its longest route that takes no branch twice.
+    def main_axis(self, by: Literal["length", "width"] | None = None, between: ArrayLike | None = None) -> Self:
+        """Keep one line for each object. It does not turn into the corners of a blunt end.
 
-        The route goes round a ring or a coil, but passes a mere hole in the body on one side. It does not turn into
-        the corners of a blunt end.
+        Parameters
+        ----------
+        by : {"length", "width"}, optional
+            The longest route that takes no branch twice, which goes round a ring or a coil but passes a mere hole on
+            one side; or the main channel, which passes each island on its wider side and runs up no creek. By default,
+            the second for polygons and georeferenced rasters, and otherwise the first.
+        between : (2, D) array_like, optional
+            Two points, given as for `rooted`. Only the shortest route between them is kept, or the widest.
 
         Returns
         -------
@@ -445,7 +479,15 @@ class Skeleton:
         >>> len(skeletonnet.extract(skeletonnet.datasets.samples.horse()).main_axis().branches)
         1
         """
-        paths = main_axis.main_axis(self._plain, self.transform.metric)
+        if by not in (None, "length", "width") or (by == "width" and not self.paths.has_radii):
+            raise ValueError(f"by is 'length' or, if the skeleton has widths, 'width'; not {by!r}.")
+        by_width = by == "width" if by else self.transform.is_map and self.paths.has_radii
+        if between is None:
+            paths = main_axis.main_axis(self._plain, self.transform.metric, by_width)
+        elif len(places := self._places(between, "between")) == 2:
+            paths = main_axis.route_between(self._plain, self.transform.metric, places, by_width)
+        else:
+            raise ValueError(f"between is two points, not {between!r}.")
         return self._with(paths, partial(self._draw, paths))
 
     def extend_tips(self) -> Self:
@@ -466,9 +508,9 @@ class Skeleton:
         >>> skeletonnet.extract(block).main_axis().extend_tips().table()["length"].round()
         array([30.])
         """
-        if self._ids is None or not self.paths.has_radii:
+        if self._outline is None or not self.paths.has_radii:
             raise ValueError("This skeleton has no mask and widths, so there is no outline to extend its tips to.")
-        paths = tips.extend_tips(self._plain, self.transform.metric, self._ids)
+        paths = tips.extend_tips(self._plain, self.transform.metric, self._outline)
         return self._with(paths, partial(self._draw, paths))
 
     def merge_junctions(self, distance: float | None = None) -> Self:
@@ -493,6 +535,7 @@ class Skeleton:
         limit = None if distance is None else self._in_pixels(distance, "distance")
         paths = junctions.merge_junctions(self._plain, self.transform.metric, limit)
         paths = paths if self._ids is None else keep_inside(paths, self._ids)
+        paths = paths if self.polygons is None else or_else(paths, self._plain, self.polygons)
         return self._with(paths, partial(getattr, self, "label_image"))
 
     def reconstruct(self) -> np.ndarray:
@@ -517,7 +560,8 @@ class Skeleton:
         paths, metric = self.paths, self.transform.metric
         if not paths.has_radii:
             raise ValueError("This skeleton has no widths to rebuild a shape from.")
-        radii = paths.radii if self._ids is None else tips.inscribed_radii(paths, metric, self._ids)
+        radii = paths.radii if self._outline is None else tips.inscribed_radii(paths, metric, self._outline)
+        check_room(self.shape)
         blank = np.zeros(self.shape, self._id_type)
         return fill_balls(blank, paths.points, radii, np.repeat(paths.labels, paths.sizes), metric)
 
@@ -527,7 +571,7 @@ class Skeleton:
         Parameters
         ----------
         path : str or path
-            Its extension picks the format: PNG, TIFF, .npy, NIfTI, NRRD, SVG, GeoJSON, SWC, VTK, PLY or CSV.
+            Its extension picks the format: PNG, TIFF, .npy, NIfTI, NRRD, SVG, GeoJSON, GeoPackage, SWC, VTK, PLY or CSV.
 
         Examples
         --------
@@ -574,7 +618,7 @@ class Skeleton:
         return plot.png(self)
 
     def __repr__(self) -> str:
-        total = lengths(self.paths, self.transform.basis).sum()
+        total = self._lengths.sum()
         unit, filled = (
             f" {self.unit}" * bool(self.unit),
             f", holes filled: {self.filled_holes}" * bool(self.filled_holes),
@@ -596,6 +640,22 @@ class Skeleton:
             raise ValueError(f"{name} is a point of {width} numbers, or several, not {points!r}.")
         return places if self.transform.is_array else self.transform.to_pixels(places)
 
+    def _attributed(self, table: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """With the attributes of each row's polygon. A name that is taken, in any case, gains an underscore."""
+        for name, column in self.polygons.attributes.items() if self.polygons else ():
+            while name.lower() in {*map(str.lower, table), *_RESERVED}:
+                name += "_"
+            table[name] = column[table["label"] - 1]
+        return table
+
+    @property
+    def _outline(self) -> Outline | None:
+        return self.polygons or self._ids
+
+    @property
+    def _lengths(self) -> np.ndarray:
+        return np.add.reduceat(measures.true_sizes(self.paths, self.transform)[0], self.paths.offsets[:-1])
+
     @property
     def _has_labels(self) -> bool:
         return self._id_type == np.int32
@@ -604,7 +664,7 @@ class Skeleton:
     def _id_type(self) -> type:
         known = self._ids if self._ids is not None else self._image if isinstance(self._image, np.ndarray) else None
         is_mask = (self.paths.labels == 1).all() and (known is None or known.itemsize == 1)
-        return np.uint8 if is_mask else np.int32
+        return np.uint8 if is_mask and self.polygons is None else np.int32
 
     @cached_property
     def _objects(self) -> np.ndarray:
@@ -615,7 +675,7 @@ class Skeleton:
     def _draw(self, paths: Paths, on_own_pixels: bool = False) -> np.ndarray:
         if len(self.shape) == 3 and on_own_pixels:
             return without_limbs(self.label_image, paths)
-        on_own_pixels |= self._ids is None and len(self.shape) == 2
+        on_own_pixels |= self._outline is None and len(self.shape) == 2
         return draw_paths(paths, self.shape, self.label_image if on_own_pixels else self._ids, self._id_type)
 
     def _rooted(self, at: np.ndarray | None) -> Self:
@@ -630,6 +690,7 @@ class Skeleton:
 
     def _copy(self, paths: Paths, image: Lazy, ids: np.ndarray | None) -> Self:
         kept: dict[str, Any] = {"mask": ids, "score": self._score, "filled_holes": self.filled_holes}
+        kept["polygons"] = self.polygons
         copy = type(self)(paths, self.shape, self.transform, image=image, **kept)
         vars(copy).update(_id_type=self._id_type)
         return copy

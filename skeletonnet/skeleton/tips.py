@@ -6,15 +6,17 @@ import numpy as np
 
 from skeletonnet.compiled import compiled
 from skeletonnet.raster import clearance
-from skeletonnet.raster.rays import cast
+from skeletonnet.raster import rays
 
 from .paths import Paths, gather, lengths, ranges, steps, unit
+from .polygons import Outline, Polygons
 from .widths import cross_sections
 
 # A right-angled corner sticks out of the disc that it starts from by 0.41 radii: it is part of a blunt end.
 BLUNT = 0.5
 _LEAST_AIM = 4  # points along which a tip's heading is taken, or its radius if that is more
 _ROUND = 1.5  # radii; a shorter line says too little of which way its object lies
+_MOST_ADDED = 12  # points at a polygon's tip, whose pixels may be tiny
 _SHORT_OF_OUTLINE = 0.01  # pixels, so that a tip stays inside
 
 
@@ -54,26 +56,49 @@ def advance_tips(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
     return replace(paths, points=points)
 
 
+def cast(ids: Outline, origins: np.ndarray, directions: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each ray, the multiple of its direction at which it leaves its object."""
+    return (
+        ids.cast(origins, directions, labels)
+        if isinstance(ids, Polygons)
+        else rays.cast(ids, origins, directions, labels)
+    )
+
+
+def _half_widths(
+    ids: Outline, points: np.ndarray, headings: np.ndarray, bounds: np.ndarray, labels: np.ndarray, metric: np.ndarray
+) -> np.ndarray:
+    if not isinstance(ids, Polygons):
+        return cross_sections(ids, points, headings, bounds, labels, metric)
+    left, right = (np.minimum(ids.cast(points, headings[:, ::-1] * [way, -way], labels), 2 * bounds) for way in (1, -1))
+    return np.minimum((left + right) / 2, bounds)
+
+
 def _room_ahead(paths: Paths, metric: np.ndarray, ids: np.ndarray, open_border: bool) -> tuple[np.ndarray, ...]:
     """Which ends are free; their directions, a true pixel long; and how far the object goes on in those."""
     free, back = paths.degrees[paths.ends] == 1, np.minimum(_LEAST_AIM, paths.sizes[:, None] - 1) * [1, -1]
     tips = paths.end_points[free]
     directions = paths.points[tips] - paths.points[tips + back[free]] + 1e-9
     directions /= np.sqrt(((directions @ metric) ** 2).sum(axis=1, keepdims=True))
-    return free, directions, cast(ids, paths.points[tips], directions, paths.labels[np.nonzero(free)[0]], open_border)
+    return (
+        free,
+        directions,
+        rays.cast(ids, paths.points[tips], directions, paths.labels[np.nonzero(free)[0]], open_border),
+    )
 
 
-def extend_tips(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
+def extend_tips(paths: Paths, metric: np.ndarray, ids: Outline) -> Paths:
     """Carry each free end straight on to the outline of its object in `ids`, with the widths that it finds there."""
     paths, free, headings = _aimed(paths, metric, ids)
     tips, labels = paths.end_points[free], np.repeat(paths.labels, 2)[free.ravel()]
     directions = headings @ np.linalg.inv(metric)
     distances = np.maximum(cast(ids, paths.points[tips], directions, labels) - _SHORT_OF_OUTLINE, 0)
     counts = np.ceil(distances).astype(int)
+    counts = counts if isinstance(ids, np.ndarray) else np.minimum(counts, _MOST_ADDED)
     owner = np.repeat(np.arange(len(tips)), counts)
     moved = ranges(np.ones_like(counts), counts) * distances[owner] / counts[owner]
     points = paths.points[tips[owner]] + moved[:, None] * directions[owner]
-    radii = cross_sections(ids, points, headings[owner], paths.radii[tips[owner]], labels[owner], metric)
+    radii = _half_widths(ids, points, headings[owner], paths.radii[tips[owner]], labels[owner], metric)
 
     # The new points are sorted in before or after their tips. A dot becomes a line, whose end needs a node.
     ways = np.broadcast_to([-1, 1], free.shape)[free][owner]
@@ -86,7 +111,7 @@ def extend_tips(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
     return Paths(points, radii, np.append(0, np.cumsum(sizes)), paths.labels, ends)
 
 
-def inscribed_radii(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> np.ndarray:
+def inscribed_radii(paths: Paths, metric: np.ndarray, ids: Outline) -> np.ndarray:
     """The radii, cut down near a tip that lies on the outline, where a disc as wide as the object would stick out."""
     free, radii = free_ends(paths), paths.radii.copy()
     tips, ways = paths.end_points[free], np.broadcast_to([1, -1], free.shape)[free]
@@ -102,7 +127,7 @@ def inscribed_radii(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> np.nda
     return radii
 
 
-def _aimed(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> tuple[Paths, np.ndarray, np.ndarray]:
+def _aimed(paths: Paths, metric: np.ndarray, ids: Outline) -> tuple[Paths, np.ndarray, np.ndarray]:
     """The paths cut back to where their tips are aimed from; which ends those are; and their unit headings."""
     whole = (paths.kinds == "line") | (paths.kinds == "dot")
     is_round = whole & (lengths(paths, metric) < _ROUND * np.maximum.reduceat(paths.radii, paths.offsets[:-1]))
@@ -116,7 +141,8 @@ def _aimed(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> tuple[Paths, np
     paths = gather(paths, np.arange(len(paths.points)), paths.sizes, paths.labels, ends)
 
     tips, dots = paths.end_points, paths.sizes == 1
-    back = np.minimum(np.maximum(_LEAST_AIM, paths.radii[tips]).astype(int), paths.sizes[:, None] - 1)
+    apart = lengths(paths, metric) / np.maximum(paths.sizes - 1, 1) + 1e-12
+    back = np.minimum(np.maximum(_LEAST_AIM, paths.radii[tips] / apart[:, None]), paths.sizes[:, None] - 1).astype(int)
     headings = (paths.points[tips] - paths.points[tips + back * [1, -1]]) @ metric
     longest = _longest_direction(ids, paths.points[tips[dots, 0]], paths.labels[dots], metric)
     headings[dots] = np.stack([-longest, longest], axis=1)
@@ -124,7 +150,7 @@ def _aimed(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> tuple[Paths, np
     return paths, free, unit(headings[free])
 
 
-def _longest_direction(ids: np.ndarray, centres: np.ndarray, labels: np.ndarray, metric: np.ndarray) -> np.ndarray:
+def _longest_direction(ids: Outline, centres: np.ndarray, labels: np.ndarray, metric: np.ndarray) -> np.ndarray:
     """The major axis of the ellipse that best fits each object's chords through a point within it."""
     fan = clearance.fan(len(metric))
     directions = np.tile(fan @ np.linalg.inv(metric), (len(centres), 1))

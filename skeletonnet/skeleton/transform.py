@@ -9,6 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .ground import Ground
+
 
 @dataclass(frozen=True, eq=False)
 class Transform:
@@ -29,6 +31,10 @@ class Transform:
     is_array : bool
         False if the array only stands in for a cloud or a polygon: its border then means nothing to the user, who
         gives places as coordinates.
+    is_map : bool
+        Whether y points north, and the main axis is by default the widest route.
+    ground : Ground, optional
+        For a CRS in degrees. `origin` and `basis` then lie in its plane, in metres.
 
     Examples
     --------
@@ -43,6 +49,8 @@ class Transform:
     crs: Any = None
     space: tuple[str, int] | None = None
     is_array: bool = True
+    is_map: bool = False
+    ground: Ground | None = None
 
     def __post_init__(self) -> None:
         for name in ("origin", "basis"):
@@ -135,7 +143,8 @@ class Transform:
         >>> Transform.from_spacing(0.5).to_world([4, 10])
         array([5., 2.])
         """
-        return self.origin + np.asarray(pixels, float) @ self.basis
+        plane = self.origin + np.asarray(pixels, float) @ self.basis
+        return self.ground.to_world(plane) if self.ground else plane
 
     def to_pixels(self, points: ArrayLike) -> np.ndarray:
         """The inverse of `to_world`. A point off the array's plane is projected onto it.
@@ -153,5 +162,11 @@ class Transform:
         >>> Transform.from_spacing(0.5).to_pixels([[5, 2]])
         array([[ 4., 10.]])
         """
-        offsets = np.subtract(np.asarray(points, float), self.origin, order="F")  # by columns: far faster
+        plane = self.ground.to_plane(np.asarray(points, float)) if self.ground else np.asarray(points, float)
+        offsets = np.subtract(plane, self.origin, order="F")  # by columns: far faster
         return (np.linalg.solve(self.basis @ self.basis.T, self.basis) @ offsets.T).T
+
+
+def stretch_at(transform: Transform, pixels: np.ndarray) -> np.ndarray | None:
+    """At each position, the true length of a unit along x, y and z; None if that is 1 everywhere."""
+    return transform.ground and transform.ground.stretch(transform.origin + pixels @ transform.basis)

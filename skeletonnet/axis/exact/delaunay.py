@@ -1,4 +1,4 @@
-"""Delaunay triangulation of pixel corners, in exact integer arithmetic.
+"""Delaunay triangulation of points on a grid, in exact integer arithmetic.
 
 Pixel corners are full of collinear and cocircular points, on which floating-point triangulators guess.
 Triangle `t` owns the half-edges `3t`, `3t + 1` and `3t + 2`. Points are inserted one at a time, with edge flips
@@ -8,6 +8,8 @@ Triangle `t` owns the half-edges `3t`, `3t + 1` and `3t + 2`. Points are inserte
 import numpy as np
 
 from skeletonnet.compiled import compiled, inlined
+
+MOST_STEPS = 2**26  # across a grid on which the arithmetic is exact
 
 
 def triangulate(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -38,11 +40,23 @@ def in_circle(vertices: np.ndarray, a: int, b: int, c: int, point: int) -> int:
     ar, ac = vertices[a, 0] - row, vertices[a, 1] - col
     br, bc = vertices[b, 0] - row, vertices[b, 1] - col
     cr, cc = vertices[c, 0] - row, vertices[c, 1] - col
-    return (
-        (ar * ar + ac * ac) * (br * cc - bc * cr)
-        + (br * br + bc * bc) * (cr * ac - cc * ar)
-        + (cr * cr + cc * cc) * (ar * bc - ac * br)
-    )
+    squares = ar * ar + ac * ac, br * br + bc * bc, cr * cr + cc * cc
+    areas = br * cc - bc * cr, cr * ac - cc * ar, ar * bc - ac * br
+    if squares[0] | squares[1] | squares[2] < 2**30:
+        return squares[0] * areas[0] + squares[1] * areas[1] + squares[2] * areas[2]
+    return _large_sum(squares, areas)
+
+
+@compiled
+def _large_sum(squares: tuple[int, int, int], areas: tuple[int, int, int]) -> int:
+    """A number with the sign of a sum of products that overflow. Where floats cannot tell it, the low 64 bits are all."""
+    rough, low = 0.0, np.uint64(0)
+    for term in range(3):
+        rough, low = (
+            rough + float(squares[term]) * float(areas[term]),
+            low + np.uint64(squares[term]) * np.uint64(areas[term]),
+        )
+    return np.int64(low) if abs(rough) < 2.0**62 else 1 if rough > 0 else -1
 
 
 @compiled

@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pointcloud.io.files import POINT_SUFFIXES
+from pointcloud.io.files import POINT_SUFFIXES, is_cloud
 from skeletonnet.atomic import suffix_of
 from skeletonnet.io.images import IMAGE_SUFFIXES
-from skeletonnet.io.npy import map_npy
 from skeletonnet.io.stacks import SCAN_SUFFIXES, is_stack
+from skeletonnet.io.vectors import VECTOR_SUFFIXES
 
-_GENERIC_SUFFIXES = (".txt", ".csv", ".tsv")  # beside images or clouds, these are notes and tables
+_GENERIC_SUFFIXES = (".txt", ".csv", ".tsv", ".json")  # beside other inputs, these are notes and tables
+_SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".tfw", ".msk")
 
 
 class Input(NamedTuple):
@@ -45,10 +45,10 @@ def find_inputs(paths: list[Path], *, image_kind: str, recursive: bool, exclude:
             for listing in _listings(path, recursive, exclude.resolve(), found.problems):
                 taken = _worth_taking(listing)
                 files += [(file, file.parent.relative_to(path)) for file in taken]
-                found.passed_over += sorted(set(listing) - set(taken))
+                found.passed_over += sorted({file for file in listing if suffix_of(file) not in _SIDECARS} - set(taken))
             if not files:
                 hint = "" if recursive else " To search its subfolders, add --recursive."
-                found.problems.append(f"{path}: The folder holds no images or point files.{hint}")
+                found.problems.append(f"{path}: The folder holds no images, volumes, polygons or point files.{hint}")
         elif path.exists():
             files = [(path, Path())]
         else:
@@ -75,7 +75,9 @@ def _listings(top: Path, recursive: bool, exclude: Path, problems: list[str]) ->
 
 
 def _worth_taking(files: list[Path]) -> list[Path]:
-    known = [file for file in files if suffix_of(file) in IMAGE_SUFFIXES + SCAN_SUFFIXES + POINT_SUFFIXES]
+    known = [
+        file for file in files if suffix_of(file) in IMAGE_SUFFIXES + SCAN_SUFFIXES + POINT_SUFFIXES + VECTOR_SUFFIXES
+    ]
     known = [file for file in known if file.suffix.lower() not in _GENERIC_SUFFIXES] or known
     # In the Point SkelNetOn layout, each cloud's truth lies beside it.
     truths = {file.name.replace("-full.", "-skel.") for file in known if "-full." in file.name}
@@ -83,16 +85,8 @@ def _worth_taking(files: list[Path]) -> list[Path]:
 
 
 def _kind(path: Path, image_kind: str, stack: bool) -> str:
-    if _is_cloud(path):
+    if suffix_of(path) in VECTOR_SUFFIXES:
+        return "polygons"
+    if is_cloud(path):
         return "points"
     return "stacks" if image_kind == "masks" and is_stack(path, stack) else image_kind
-
-
-def _is_cloud(path: Path) -> bool:
-    is_cloud = path.suffix.lower() in POINT_SUFFIXES
-    if path.suffix.lower() == ".npy":
-        is_cloud = False
-        with suppress(ValueError):  # its own job reports a damaged file
-            array = map_npy(path)
-            is_cloud = array.dtype != bool and array.ndim == 2 and array.shape[1] in (2, 3) and len(array) > 3
-    return is_cloud

@@ -27,6 +27,7 @@ from .settings import Settings
 
 OVERLAY = ".overlay.png"
 _FRAMES_SHOWN = 4
+_ROUTES = {"longest": "length", "shortest": "length", "widest": "width"}
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,13 @@ def perform(job: Job, settings: Settings, methods: dict[str, Any], tables: Colle
     try:
         result.source_digest = digest(job.source)
         read = kind.read(job.source, **settings.among(kind.reading))
-        skeleton = _find_skeleton(read, kind, settings)
+        skeleton, notes = _find_skeleton(read, kind, settings)
         frames = skeleton if isinstance(skeleton, TimeLapse) else [skeleton]
-        result.notes = [*read.notes, *["the skeleton is empty"] * (not any(len(frame.paths) for frame in frames))]
+        result.notes = [
+            *read.notes,
+            *notes,
+            *["the skeleton is empty"] * (not any(len(frame.paths) for frame in frames)),
+        ]
         result.filled_holes = sum(frame.filled_holes for frame in frames)
         wanted = Wanted(settings.given, job.source, read)
         result.rows = {name: table_rows(name, skeleton, wanted) for name in tables}
@@ -73,6 +78,8 @@ def perform(job: Job, settings: Settings, methods: dict[str, Any], tables: Colle
 
 def rehearse(kind: Kind, settings: Settings) -> None:
     """Work on a small sample: a bad model or option fails once, and workers find the code compiled and loaded."""
+    if kind.name == "polygons":
+        return
     sample = np.pad(np.ones((24, 160), bool), 12)  # long enough to have its picture painted
     sample[3, 12:40] = sample[:7, 26] = kind.name == "masks"  # and a stroke
     if kind.name == "stacks" and (
@@ -81,29 +88,29 @@ def rehearse(kind: Kind, settings: Settings) -> None:
         sample = np.stack([sample] * 5)
     stated = Transform.from_spacing(1, sample.ndim, settings.given.get("unit"))
     read = Read(np.argwhere(sample) if kind.name == "points" else sample, stated, ndim=sample.ndim)
-    _find_skeleton(read, kind, replace(settings, given=settings.among(settings.given.keys() - {"root"})))
+    _find_skeleton(read, kind, replace(settings, given=settings.among(settings.given.keys() - {"root", "between"})))
 
 
-def _find_skeleton(read: Read, kind: Kind, settings: Settings) -> Any:
-    """A `Skeleton`, or a `TimeLapse` of them."""
+def _find_skeleton(read: Read, kind: Kind, settings: Settings) -> tuple[Any, list[str]]:
+    """A `Skeleton`, or a `TimeLapse` of them, and notes for the user."""
     options, given = settings.among(kind.extraction), settings.among(kind.edits)
     if "spacing" in kind.extraction:
         options["spacing"] = as_transform(
             options.get("spacing"), options.pop("unit", None), read.calibration, read.ndim
         )
-    options |= {"stack": read.stack} if read.stack else {}
-    skeleton = kind.extract(read.data, model=settings.model_for(kind), **options)
+    found = kind.extract(read.data, model=settings.model_for(kind), **options | read.options)
+    skeleton, notes = found if isinstance(found, tuple) else (found, [])
     if "join_gaps" in given:
         skeleton = skeleton.join_gaps(given["join_gaps"])
     if "prune" in given:
         skeleton = skeleton.prune(given["prune"])
     if "merge_junctions" in given or "merge_distance" in given:
         skeleton = skeleton.merge_junctions(given.get("merge_distance"))
-    if "main_axis" in given:
-        skeleton = skeleton.main_axis()
+    if given.keys() & {"main_axis", "route", "between"}:
+        skeleton = skeleton.main_axis(_ROUTES.get(given.get("route", "")), given.get("between"))
     if "extend_tips" in given:
         skeleton = skeleton.extend_tips()
-    return skeleton.rooted(given.get("root")) if given.keys() & {"rooted", "root"} else skeleton
+    return skeleton.rooted(given.get("root")) if given.keys() & {"rooted", "root"} else skeleton, notes
 
 
 def _write(path: Path, ending: str, skeleton: Any, data: np.ndarray, kind: Kind, settings: Settings) -> list[str]:
@@ -113,6 +120,8 @@ def _write(path: Path, ending: str, skeleton: Any, data: np.ndarray, kind: Kind,
         return skeleton.write(path)
     elif ending == ".seg":
         write_seg(path, pointcloud.point_labels(data, skeleton))
+    elif ending == ".ids":
+        write_seg(path, pointcloud.point_branches(data, skeleton))
     elif _holds_points(ending, skeleton, kind):
         pointcloud.write(path, as_cloud(skeleton))
     else:

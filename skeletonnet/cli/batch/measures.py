@@ -9,7 +9,7 @@ import numpy as np
 from skeletonnet.io.images import read_values
 from skeletonnet.skeleton import rooting
 from skeletonnet.skeleton.export.tables import Row, numbered, rows_of
-from skeletonnet.skeleton.measures import Table, coordinate_columns
+from skeletonnet.skeleton.measures import Table, coordinate_columns, true_sizes
 from skeletonnet.skeleton.paths import travelled
 from skeletonnet.skeleton.skeleton import Skeleton
 from skeletonnet.skeleton.time_lapse import TimeLapse, stacked
@@ -75,7 +75,8 @@ def _profiles(skeleton: Skeleton, image: np.ndarray) -> Table:
     values = np.concatenate([np.zeros((0, *image.shape[len(skeleton.shape) :])), *skeleton.profile(image)])
     named = {"value": values} if values.ndim == 1 else {f"value_{index}": one for index, one in enumerate(values.T)}
     places = coordinate_columns("", transform.to_world(paths.points).T)
-    along, widths = travelled(paths, transform.basis), 2 * transform.pixel * paths.radii
+    moves, radii = true_sizes(paths, transform)
+    along, widths = travelled(paths, moves), 2 * radii
     return {"branch": paths.owners, "distance": along, **places, "width": widths, **named}
 
 
@@ -87,7 +88,7 @@ def _intensities(wanted: Wanted) -> np.ndarray:
         if len(namesakes) != 1:
             raise ValueError(f"{path} must hold one image named {stem_of(wanted.source)}, but has {len(namesakes)}.")
         path = namesakes[0]
-    return read_values(path, wanted.read.stack)
+    return read_values(path, wanted.read.options.get("stack"))
 
 
 _MEASURES: dict[str, Callable[[Skeleton, dict[str, Any]], Table]] = {

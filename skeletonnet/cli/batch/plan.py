@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
-from pointcloud.io.files import POINT_SUFFIXES
+from pointcloud.io.files import WRITTEN_SUFFIXES
 from skeletonnet.atomic import suffix_of
+from skeletonnet.io.geotiff import is_georeferenced
 from skeletonnet.io.images import IMAGE_SUFFIXES
 from skeletonnet.skeleton.export import SKELETON_SUFFIXES
 
@@ -16,8 +17,21 @@ from .inputs import Found, Input, stem_of
 from .job import OVERLAY, Job
 from .record import Records, digest, seen_from
 
-_FORMATS = tuple(dict.fromkeys([*SKELETON_SUFFIXES, *POINT_SUFFIXES, ".seg"]))
-_LOOK_LIKE_FILES = (*_FORMATS, *IMAGE_SUFFIXES, ".json", ".pdf", ".eps", ".xlsx", ".dxf", ".shp", ".obj")
+_FORMATS = tuple(dict.fromkeys([*SKELETON_SUFFIXES, *WRITTEN_SUFFIXES, ".seg", ".ids"]))
+_LOOK_LIKE_FILES = (
+    *_FORMATS,
+    *IMAGE_SUFFIXES,
+    ".json",
+    ".pdf",
+    ".eps",
+    ".xlsx",
+    ".dxf",
+    ".shp",
+    ".obj",
+    ".las",
+    ".laz",
+    ".vtp",
+)
 
 
 def plan(found: Found, out: str, formats: list[str], *, overlay: bool, tables: dict[str, Path]) -> list[Job]:
@@ -52,12 +66,16 @@ def _check_formats(suffixes: list[str], inputs: list[Input]) -> None:
     for suffix in suffixes:
         if suffix.lower() not in _FORMATS:
             raise ValueError(f"Cannot write {suffix} files; the formats are {', '.join(_FORMATS)}.")
-        if suffix.lower() == ".seg" and any(one.kind != "points" for one in inputs):
-            raise ValueError("A .seg file labels the points of a cloud, and not every input is a cloud.")
+        if suffix.lower() in (".seg", ".ids") and any(one.kind != "points" for one in inputs):
+            raise ValueError(f"A {suffix} file labels the points of a cloud, and not every input is a cloud.")
 
 
 def _default_format(one: Input) -> str:
-    return suffix_of(one.path) if one.kind in ("points", "stacks") else ".png"
+    """One that keeps the input's place in the world."""
+    suffix = suffix_of(one.path)
+    if one.kind == "polygons" or suffix in (".las", ".laz"):
+        return ".geojson" if suffix.endswith("json") else ".gpkg" if one.kind == "polygons" else ".ply"
+    return suffix if one.kind in ("points", "stacks") or is_georeferenced(one.path) else ".png"
 
 
 def _distinct(inputs: list[Input], endings: list[list[str]]) -> list[Path]:

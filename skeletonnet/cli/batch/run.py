@@ -54,7 +54,7 @@ def run(
         for table in tables.values():
             table.load(records)
     to_do = [job for job in jobs if not (skip_existing and _is_done(job, methods, records, tables.values()))]
-    for kind in sorted({job.kind for job in to_do}):
+    for kind in sorted({job.kind for job in to_do}) if len(to_do) > 1 else ():
         rehearse(KINDS[kind], settings)
 
     for problem in found.problems:

@@ -7,12 +7,14 @@ from pathlib import Path
 from skeletonnet.atomic import atomic_path, suffix_of
 
 from ..parts import Parts
+from .maps import as_geodataframe as as_geodataframe
+from .maps import write_geojson, write_geopackage
 from .polylines import write_ply, write_vtk
 from .raster import write_npy, write_png, write_tiff
 from .scans import write_nifti, write_nrrd
 from .swc import write_swc
 from .tables import write_branches
-from .vector import write_geojson, write_svg
+from .vector import write_svg
 
 WRITERS: dict[str, Callable[[Parts, Path], list[str] | None]] = {
     ".png": write_png,
@@ -24,6 +26,7 @@ WRITERS: dict[str, Callable[[Parts, Path], list[str] | None]] = {
     ".nrrd": write_nrrd,
     ".svg": write_svg,
     ".geojson": write_geojson,
+    ".gpkg": write_geopackage,
     ".swc": write_swc,
     ".vtk": write_vtk,
     ".ply": write_ply,

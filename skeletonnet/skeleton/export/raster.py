@@ -8,6 +8,7 @@ import numpy as np
 
 from ..parts import Parts
 from ..transform import Transform
+from .maps import write_geotiff
 
 
 def png_bytes(pixels: np.ndarray) -> bytes:
@@ -25,7 +26,11 @@ def write_png(skeleton: Parts, path: Path) -> None:
 
 
 def write_tiff(skeleton: Parts, path: Path) -> list[str]:
-    return write_stack(pixel_values(skeleton), skeleton.transform, path)
+    transform = skeleton.transform
+    if len(skeleton.shape) == 2 and (transform.is_map or transform.crs is not None):
+        write_geotiff(pixel_values(skeleton), transform, path)
+        return []
+    return write_stack(pixel_values(skeleton), transform, path)
 
 
 def write_stack(pixels: np.ndarray, transform: Transform, path: Path) -> list[str]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..measures import true_sizes
 from ..parts import Parts, split
 from .polylines import in_space
 
@@ -16,7 +17,10 @@ def write_swc(skeleton: Parts, path: Path) -> list[str]:
     tree, transform = skeleton.tree, skeleton.transform
     paths = tree.paths
     table = np.column_stack(
-        [in_space(skeleton, paths.points, "SWC"), np.nan_to_num(paths.radii, nan=_THIN) * transform.pixel]
+        [
+            in_space(skeleton, paths.points, "SWC"),
+            np.nan_to_num(true_sizes(paths, transform)[1], nan=_THIN * transform.pixel),
+        ]
     )
     lines: list[str] = []
     roots: list[str] = []

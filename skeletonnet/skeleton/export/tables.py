@@ -3,6 +3,7 @@
 import csv
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,17 @@ from ..parts import Parts
 Row = dict[str, Any]
 
 
-def rows_of(table: dict[str, np.ndarray]) -> list[Row]:
-    """A table as plain values, with None for what cannot be measured. Text, which a file may have named, stays text."""
+def rows_of(table: dict[str, np.ndarray], escape: bool = True) -> list[Row]:
+    """A table as plain values, with None for what is unknown. If they `escape`, a spreadsheet takes its texts as such."""
+    plain = partial(_plain, escape=escape)
     columns = [
-        [_plain(value) for value in column.tolist()] if column.dtype.kind in "fUO" else column.tolist()
+        column.tolist()
+        if column.dtype.kind in "biu"
+        else [*map(plain, (column.astype(str) if column.dtype.kind in "mM" else column).tolist())]
         for column in table.values()
     ]
-    return [dict(zip(table, row, strict=True)) for row in zip(*columns, strict=True)]
+    names = [plain(name) for name in table]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def numbered(table: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -28,7 +33,7 @@ def numbered(table: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def write_branches(skeleton: Parts, path: Path) -> None:
-    write_rows(path, list(table := numbered(skeleton.table())), rows_of(table))
+    write_rows(path, [*map(as_text, table := numbered(skeleton.table()))], rows_of(table))
 
 
 def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
@@ -44,7 +49,7 @@ def as_text(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, escape: bool) -> Any:
     if isinstance(value, str):
-        return as_text(value)
-    return None if isinstance(value, float) and math.isnan(value) else value
+        return as_text(value) if escape else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,6 +1,5 @@
-"""The skeleton as polylines of (x, y), one for each branch."""
+"""The skeleton as SVG: a path for each branch."""
 
-import json
 from itertools import product
 from pathlib import Path
 
@@ -8,16 +7,16 @@ import numpy as np
 
 from ..colours import colour_of
 from ..parts import Parts, split
-from .tables import numbered, rows_of
 
 
 def write_svg(skeleton: Parts, path: Path) -> list[str]:
     """The page is the image's frame, so that the drawing lies exactly over the image."""
     paths, transform = skeleton.paths, skeleton.transform
     flat = len(transform.origin) == 2
+    in_world = flat and not transform.is_map and transform.crs is None  # on a map, y runs up the page
 
     def on_page(points: np.ndarray) -> np.ndarray:
-        return transform.to_world(points) if flat else (points * transform.spacing)[:, :-3:-1]
+        return transform.to_world(points) if in_world else (points * transform.spacing)[:, :-3:-1]
 
     corners = on_page(np.array(list(product(*((0, side) for side in skeleton.shape)))) - 0.5)
     origin, size, pixel = corners.min(axis=0), np.ptp(corners, axis=0), transform.pixel
@@ -35,16 +34,3 @@ def write_svg(skeleton: Parts, path: Path) -> list[str]:
         lines.append(f'<path id="branch-{index}" data-label="{label}" stroke="#{bytes(colour).hex()}" d="M{steps}"/>')
     path.write_text("\n".join([*lines, "</g>", "</svg>", ""]), encoding="utf-8")
     return [] if flat else ["SVG is 2D: the skeleton is drawn in the plane of its image."]
-
-
-def write_geojson(skeleton: Parts, path: Path) -> None:
-    """A LineString for each branch, or a Point for a dot, with its row of the table and its radii."""
-    paths, transform, features = skeleton.paths, skeleton.transform, []
-    lines, widths = split(paths, transform.to_world(paths.points)), split(paths, paths.radii * transform.pixel)
-    for points, radii, row in zip(lines, widths, rows_of(numbered(skeleton.table())), strict=True):
-        kind, coordinates = ("Point", points[0].tolist()) if len(points) == 1 else ("LineString", points.tolist())
-        properties = row | {"radii": radii.tolist() if paths.has_radii else None}
-        features.append(
-            {"type": "Feature", "geometry": {"type": kind, "coordinates": coordinates}, "properties": properties}
-        )
-    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}, allow_nan=False), encoding="utf-8")

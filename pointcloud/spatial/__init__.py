@@ -1,0 +1,1 @@
+"""Clouds in space: their skeleton runs through the centres of their cross-sections."""
