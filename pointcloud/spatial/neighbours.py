@@ -19,8 +19,9 @@ _FAR = 50  # extents of the cloud's bulk; what lies further out is a stray
 _LONELY = 8.0  # times the usual distance to the third neighbour
 _OUTLYING = 3.0  # times that of its own neighbours
 _FLAT = 0.16  # about the least spread over the middle one, as variances
-_EVEN = 1.4  # the ratio of a sparse neighbourhood's size to a dense one's; chance alone gives about 1.3
-_ON_SURFACE = 1.85
+_EVEN = 1.37  # the ratio of a sparse neighbourhood's size to a dense one's; chance alone gives about 1.3
+_ON_SURFACE = 1.8
+_MOSTLY_FLAT = 0.45
 _LEAST_THINNED = 500  # points
 _MANY_PIECES = 20
 _CLUMP_GAP = 25.0  # spacings; pieces that lie further apart are objects, and no scan lines or clumps
@@ -38,7 +39,8 @@ class Cloud(NamedTuple):
     third: np.ndarray  # the distance to its third neighbour
     reach: np.ndarray  # and to its last
     on_surface: np.ndarray  # whether it and most of its neighbours have flat neighbourhoods
-    is_solid: bool  # whether the points fill a volume evenly
+    is_even: bool  # whether the points fill a volume evenly, as given or once averaged
+    is_solid: bool  # whether they do as given
 
 
 def linked(points: np.ndarray, cell: float = 0.0) -> Cloud:
@@ -62,7 +64,7 @@ def linked(points: np.ndarray, cell: float = 0.0) -> Cloud:
             break
         cell = max(1.5 * cell, gap)
         cloud = _link(_averaged(points, cell)[0])
-    return cloud
+    return cloud._replace(is_solid=cloud.is_even and not coarser)
 
 
 def _averaged(points: np.ndarray, cell: float) -> tuple[np.ndarray, float]:
@@ -87,12 +89,14 @@ def _past_noise(points: np.ndarray) -> float:
         if len(points) < step * _LEAST_THINNED:
             break
         some = points[rng.random(len(points)) * step < 1]
-        reach = KDTree(some, balanced_tree=False).query(some[:: 1 + len(some) // 3000], NEIGHBOURS + 1)[0][:, -1]
-        sizes.append(np.median(reach))
-        if step == 1 and _is_even(reach):  # a solid, or a clean surface
-            break
+        distances, nearest = KDTree(some, balanced_tree=False).query(some[:: 1 + len(some) // 3000], NEIGHBOURS + 1)
+        sizes.append(np.sqrt(np.pi / NEIGHBOURS) * np.median(distances[:, -1]))
         if step > 1 and sizes[-1] > _ON_SURFACE * sizes[-2]:
-            return float((step > 4) * np.sqrt(np.pi / NEIGHBOURS) * sizes[-2])
+            return float((step > 4) * np.sqrt(sizes[-2] * sizes[-1]))
+        if _are_flat(some, nearest.astype(np.int32)).mean() > _MOSTLY_FLAT or (
+            step == 1 and _is_even(distances[:, -1])
+        ):
+            return float((step > 1) * sizes[-1])  # an even cloud is a solid
     return 0.0
 
 
@@ -122,7 +126,7 @@ def _link(points: np.ndarray) -> Cloud:
     on_surface = (flat.view(np.uint8) + flat[nearest].sum(axis=1, dtype=np.uint8) > NEIGHBOURS // 2)[
         kept
     ]  # not by chance
-    is_solid = on_surface.mean() < 0.5 and _is_even(distances[kept, -1])
+    is_even = on_surface.mean() < 0.5 and _is_even(distances[kept, -1])
     pieces = connected_components(links, directed=False)[1]
     return Cloud(
         tree.data[kept] / (spacing * size),
@@ -133,7 +137,8 @@ def _link(points: np.ndarray) -> Cloud:
         third,
         reach.clip(0.5),
         on_surface,
-        is_solid,
+        is_even,
+        is_even,
     )
 
 

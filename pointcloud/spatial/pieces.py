@@ -19,6 +19,8 @@ _NEAR = 0.1  # of that piece's extent
 _SPECK = 8  # points; a piece with fewer that joins nothing is strays
 _TUBE = 2.0  # spacings of radius, from which an end is sure enough of its heading to close a loop
 _ROUND = 0.45  # the share of a loop's weakest branch that must be rings
+_HOLE = 2.0  # the same for a way with no rings, round a hole in the wall of a fork, in both radii
+_BARE = 4.5  # points for each spacing of length and of radius; a whole tube has 2π
 _RUNG = 2.0  # spacings more than the mean radius of its junctions, which is about that of both tubes
 
 
@@ -102,7 +104,7 @@ def _fragments(
     return np.concatenate(edges), counts[groups] >= _SPECK
 
 
-def opened(fit: Fit, is_solid: bool) -> Paths:
+def opened(fit: Fit, is_even: bool) -> Paths:
     """Without the rungs between tubes that touch, and cut open where a loop runs through what is no tube, as foliage."""
     paths = fit.paths
     sizes, rings = (
@@ -110,13 +112,18 @@ def opened(fit: Fit, is_solid: bool) -> Paths:
         np.add.reduceat(np.maximum(fit.rings * fit.counts, fit.flat), paths.offsets[:-1])
         / np.add.reduceat(fit.counts + 1, paths.offsets[:-1]),
     )
-    is_rung = (paths.kinds == "link") & (sizes < paths.radii[paths.end_points].sum(axis=1) / 2 + _RUNG)
+    around, is_round = (
+        paths.radii[paths.end_points],
+        np.add.reduceat(fit.rings, paths.offsets[:-1], dtype=int) > 0.3 * paths.sizes,
+    )
+    is_hole = ~is_round & (np.add.reduceat(fit.flat, paths.offsets[:-1]) < _BARE * sizes * around.mean(axis=1))
+    is_rung = paths.at_junction.all(axis=1) & (sizes < np.where(is_hole, _HOLE, 0.5) * around.sum(axis=1) + _RUNG)
     order = np.lexsort((-rings, is_rung))
     closes = np.zeros(len(paths), bool)
     closes[order] = ~spanning_forest(paths.ends[order].astype(np.int32), len(paths.degrees))[0]
     closes &= paths.sizes > 1
     paths = take(paths, kept := ~(closes & is_rung))
-    graph, cut = to_graph(paths), np.flatnonzero((closes & (rings < _ROUND) & (not is_solid))[kept])
+    graph, cut = to_graph(paths), np.flatnonzero((closes & (rings < _ROUND) & (not is_even))[kept])
     counts = fit.counts[np.repeat(kept, fit.paths.sizes)] + 1e9 * np.isin(
         np.arange(len(paths.points)), paths.end_points[:, 1]
     )

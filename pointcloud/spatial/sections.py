@@ -53,7 +53,8 @@ def sections(cloud: Cloud) -> tuple[Graph, np.ndarray]:
     centres = np.column_stack([np.bincount(cloud.pieces, column) for column in cloud.points.T])
     away = ((cloud.points - (centres / np.bincount(cloud.pieces)[:, None])[cloud.pieces]) ** 2).sum(axis=1)
     cut = _cut_from(cloud, greatest(away, cloud.pieces))
-    if cut.tangled > _TANGLED:  # in a crown, the shortest ways are the true ones only if they come from the trunk
+    # In a crown, the shortest ways are the true ones only from the trunk. On a thick tube, they curl around a lone start.
+    if cut.tangled > _TANGLED or (cut.radii[cut.rings & (cut.bands < 20)] > _THICK).any():
         cut = _cut_from(cloud, _trunks(cloud, cut, away))
     count = len(cut.radii)
     pairs = np.sort(cut.pairs[cut.pairs[:, 0] != cut.pairs[:, 1]], axis=1)
@@ -133,7 +134,7 @@ def _cut_from(cloud: Cloud, starts: np.ndarray) -> _Cut:
             ~rings
             & (radii > np.where(is_full, _SMALL_IF_FULL, _SMALL) * spaced)
             & (flat < _ON_SURFACE * np.diff(bounds))
-            & (not cloud.is_solid)
+            & (not cloud.is_even)
         )
         tangled = tangled or counts @ is_tangle / counts.sum()
         if tangled <= _TANGLED:

@@ -16,13 +16,14 @@ from skeletonnet.skeleton.tracing import trace
 from skeletonnet.skeleton.transform import Transform
 
 from .circles import Fit, fit
+from .forks import straightened
 from .neighbours import Cloud, linked
 from .pieces import SPACE, bridged, opened
 from .sections import sections
 from .taper import tapered
 
 _TWIG, _TYPICAL_RADIUS = 0.35, 3.0  # how far a limb must stick out goes with its spacing, and with its fork's radius
-_NEEDLESSLY_FINE, _FINE_ENOUGH = 9.0, 4.5  # spacings to the radius of the thinnest twentieth of the lines
+_NEEDLESSLY_FINE, _FINE_ENOUGH = 7.0, 4.0  # spacings to the radius of the thinnest quarter of the lines
 _FITTED = 1_500_000  # points at most
 _SOLID = 1.5  # a disc's radius over its points' mean distance from the centre
 _SHEET = 0.1  # of the cloud's extent: the spread of a section through what is no limb
@@ -38,14 +39,17 @@ def skeleton_of(points: np.ndarray, detail: float, **placed: Any) -> Skeleton:
     cloud = linked(points)
     found = _first_fit(cloud, detail)
     _require_limbs(found, cloud)
-    if (thinnest := np.percentile(found.paths.radii, 5)) > _NEEDLESSLY_FINE:  # rings would break up, and noise count
+    if (thinnest := np.percentile(found.paths.radii, 25)) > _NEEDLESSLY_FINE:  # rings would break up, and noise count
         cloud = linked(points, thinnest / _FINE_ENOUGH * cloud.spacing)
         found = _first_fit(cloud, detail)
-    graph = _pruned(to_graph(_smoothed(opened(found, cloud.is_solid))), 1.0, detail)
+    graph = _pruned(to_graph(_smoothed(opened(found, cloud.is_even))), 1.0, detail)
     found = _fitted(bridged(_fitted(trace(graph), cloud)), cloud)
     is_solid = cloud.is_solid and found.counts @ found.rings < 0.3 * found.counts.sum()
     radii = np.where(found.rings, 1, _SOLID) * found.paths.radii if is_solid else tapered(found)
-    paths = _smoothed(merge_junctions(replace(found.paths, radii=np.maximum(radii, _THINNEST)), SPACE))
+    paths = straightened(
+        replace(found.paths, radii=np.maximum(radii, _THINNEST)), found.rings | is_solid, cloud.points, is_solid
+    )
+    paths = _smoothed(merge_junctions(paths, SPACE))
     if not len(paths):
         raise ValueError("The points are scattered, and form no shape.")
     cells = paths.points @ _UPRIGHT.T

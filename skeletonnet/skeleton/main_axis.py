@@ -9,7 +9,7 @@ from .rooting import shortest_ways
 from .routes import Routes, longest_routes
 from .tips import BLUNT, blunt_depths, free_ends, shorten
 
-_CREEK = 0.3  # of the usual width along the main channel
+_CREEK = 0.25  # of the usual width along the main channel
 _FULL = 0.25  # pixels; a disc this near to the largest of a blunt end counts as full
 
 
@@ -25,7 +25,7 @@ def main_axis(paths: Paths, metric: np.ndarray, by_width: bool = False) -> Paths
         first = _joined(
             body, longest_routes(body, metric, np.add.reduceat(moves * np.sqrt(body.radii), body.offsets[:-1]))
         )
-        creeks = _CREEK * middle(first, first.radii, steps(first, metric))
+        creeks = _CREEK * middle(first, first.radii, steps(first, metric) * np.sqrt(first.radii), 0.35)
         gains = np.maximum(body.radii - creeks[body.pieces[body.ends[body.owners, 0]]], 1e-3 * body.radii)
         lines = _joined(body, longest_routes(body, metric, np.add.reduceat(moves * np.sqrt(gains), body.offsets[:-1])))
         lines = shorten(lines, _creek_depths(lines, metric, creeks))
@@ -48,11 +48,11 @@ def route_between(paths: Paths, metric: np.ndarray, places: np.ndarray, by_width
     return _joined(split, Routes(np.array(way[::-1]), ends[way[::-1], 0], np.array([0, len(way)])))
 
 
-def middle(paths: Paths, values: np.ndarray, moves: np.ndarray) -> np.ndarray:
-    """The median of one value for each point, along each branch's length."""
+def middle(paths: Paths, values: np.ndarray, moves: np.ndarray, share: float = 0.5) -> np.ndarray:
+    """The median, or another quantile, of one value for each point, along each branch's length."""
     order = np.lexsort((values, paths.owners))
     passed = np.cumsum((moves + np.roll(moves, 1))[order])
-    halves = (np.append(0, passed)[paths.offsets[:-1]] + passed[paths.offsets[1:] - 1]) / 2
+    halves = (1 - share) * np.append(0, passed)[paths.offsets[:-1]] + share * passed[paths.offsets[1:] - 1]
     return values[order[np.searchsorted(passed, halves).clip(*paths.end_points.T)]]
 
 

@@ -121,6 +121,4 @@ def _summed(
 def _cells(transform: Transform, pixels: np.ndarray) -> np.ndarray | float:
     """The area of a pixel, or the volume of a voxel, at these positions."""
     stretch = stretch_at(transform, pixels)
-    return np.sqrt(np.linalg.det(transform.basis @ transform.basis.T)) * (
-        1 if stretch is None else stretch.prod(axis=1)
-    )
+    return np.prod(np.diag(transform.metric) * transform.pixel) * (1 if stretch is None else stretch.prod(axis=1))

@@ -101,9 +101,9 @@ def test_binary_ply_of_any_types_and_order(tmp_path, types):
 
 
 def test_another_type_of_file_gets_the_list_of_types(tmp_path):
-    (tmp_path / "a.las").write_bytes(b"LASF" + bytes(400))
+    (tmp_path / "a.e57").write_bytes(b"ASTM-E57" + bytes(400))
     with pytest.raises(ValueError, match=r"cannot be read.*\.ply"):
-        read(tmp_path / "a.las")
+        read(tmp_path / "a.e57")
 
 
 def test_utf16_is_named(tmp_path):

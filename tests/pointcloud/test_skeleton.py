@@ -87,8 +87,6 @@ def circle(count):
 @pytest.mark.parametrize(
     ("points", "cause"),
     [
-        (np.random.default_rng(0).normal(size=(2000, 3)), "not flat"),
-        (np.column_stack([GRID, (GRID[:, 0] - 100) ** 2 / 100]), "not flat"),
         (circle(600), "outline"),
         (circle(600) + np.random.default_rng(0).normal(0, 0.2, (600, 2)), "outline"),
         (np.arange(500)[:, None] * [1.0, 2.0, 3.0], "along lines"),

@@ -4,7 +4,7 @@ import numpy as np
 
 from skeletonnet.compiled import compiled, inlined
 
-from .delaunay import MOST_STEPS, following, triangulate, z_order
+from .delaunay import MOST_STEPS, following, triangulate, twice_area, z_order
 
 STEP = 0.7  # the longest piece of outline, in radii of the disc that touches it
 
@@ -102,6 +102,12 @@ def _walls(
                 apart = min(apart, along[rings[ring + 1]] - along[rings[ring]] - apart)
             if size > finest and (apart > 4 * size or not rings[ring] <= samples[apex] < rings[ring + 1]):
                 pieces[point] = min(np.ceil(size / (STEP * _circle(vertices, a, b, apex)[2]) + 1e-9), _MOST_PIECES)
+            ahead = 0.0
+            for axis in range(2):
+                ahead += float(vertices[apex, axis] - vertices[a, axis]) * (vertices[b, axis] - vertices[a, axis])
+            is_close = 0.02 < ahead / size**2 < 0.98 or apart > 0.9 * size and -0.02 < ahead / size**2 < 1.02
+            if size > finest and is_close and 4 * twice_area(vertices, a, b, apex) < size**2:  # the far side of a slit
+                pieces[point] = max(pieces[point], 4)
     return walls, pieces
 
 
