@@ -34,7 +34,7 @@ def inlined(function: Function) -> Function:
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
     """In a kernel: start to bring ``array[index]`` into the cache. Any index is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -46,6 +46,9 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         builder.call(hint, [builder.bitcast(address, pointer), number(0), number(3), number(1)])  # to read data, soon
 
     return numba.void(array, index), generate
+
+
+prefetch: Any = _prefetch
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

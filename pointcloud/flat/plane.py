@@ -59,7 +59,5 @@ def _keep_company(some: np.ndarray, points: np.ndarray) -> bool:
     sample = np.unique(points[::step], axis=0)
     usual = np.median(KDTree(sample).query(sample[:: 1 + len(sample) // 500], 5)[0][:, -1]) / np.sqrt(step)
     some = np.unique(some[:1_000_000], axis=0)
-    return (
-        np.count_nonzero(KDTree(some).query(some[:: 1 + len(some) // 20_000], 5)[0][:, -1] < 2.5 * usual)
-        >= _FEWEST_LOST
-    )
+    close = KDTree(some).query(some[:: 1 + len(some) // 20_000], 5)[0][:, -1] < 2.5 * usual
+    return bool(close.sum() >= _FEWEST_LOST)

@@ -36,7 +36,7 @@ WRITTEN_SUFFIXES = tuple(suffix for suffix in POINT_SUFFIXES if suffix not in LA
 
 
 def is_cloud(path: Path) -> bool:
-    """Whether a file holds points: by its extension, or for .npy, by having more than three rows of two or three numbers."""
+    """Whether a file holds points: by its extension, or for .npy, by having over three rows of two or three numbers."""
     if path.suffix.lower() != ".npy":
         return path.suffix.lower() in POINT_SUFFIXES
     with suppress(ValueError):  # its reader names the cause

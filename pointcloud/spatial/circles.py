@@ -23,7 +23,7 @@ _LEAST_ARC = 0.87  # the length of the points' mean direction: that of an arc of
 
 
 class Fit(NamedTuple):
-    """Lines after a fit. Where the points form no ring, a line runs through their centroid, with their mean distance."""
+    """Lines after a fit. Where the points form no ring, a line has their centroid, and their mean distance from it."""
 
     paths: Paths
     rings: np.ndarray  # for each point of the lines, whether they do
@@ -67,7 +67,7 @@ def fit(paths: Paths, points: np.ndarray, reach: np.ndarray, on_surface: np.ndar
 
 
 def _unburied(paths: Paths) -> tuple[Paths, np.ndarray]:
-    """Which rows of a limb lie within a far thicker line, where it has no points; and the paths with its own radii there."""
+    """The paths with each limb's own radii where it lies within a far thicker line; and which rows those are."""
     by_radius = np.lexsort((paths.radii, paths.owners))
     usual = np.repeat(paths.radii[by_radius[paths.offsets[:-1] + (paths.sizes - 1) // 3]], paths.sizes)
     thick = np.flatnonzero(usual > 2.5)

@@ -20,7 +20,9 @@ def straightened(paths: Paths, rings: np.ndarray, points: np.ndarray, is_solid: 
     forks = np.flatnonzero(paths.degrees > 2)
     if not len(forks):
         return paths
-    reach = (max(_CLEAR) + 1) * paths.radii[paths.node_points[forks]]
+    sizes = paths.radii[paths.node_points]
+    np.maximum.at(sizes, paths.ends, (np.add.reduceat(paths.radii, paths.offsets[:-1]) / paths.sizes)[:, None])
+    reach = (max(_CLEAR) + 1) * sizes[forks]
     points = points[:: 1 + len(points) // _JUDGES]
     away, nearest = KDTree(paths.nodes[forks]).query(points, distance_upper_bound=reach.max())
     near = away < np.append(reach, 0)[nearest]
@@ -32,19 +34,18 @@ def straightened(paths: Paths, rings: np.ndarray, points: np.ndarray, is_solid: 
         return np.bincount(owners, np.minimum(off, lines.radii[rows]), len(lines.degrees))
 
     for clear in _CLEAR:
-        is_better = misfits(_moved(paths, rings, clear, paths.degrees > 2)) < misfits(paths)
-        paths = _moved(paths, rings, clear, is_better & (paths.degrees > 2))
+        is_better = misfits(_moved(paths, rings, sizes, clear, paths.degrees > 2)) < misfits(paths)
+        paths = _moved(paths, rings, sizes, clear, is_better & (paths.degrees > 2))
     return paths
 
 
-def _moved(paths: Paths, rings: np.ndarray, clear: float, wanted: np.ndarray) -> Paths:
+def _moved(paths: Paths, rings: np.ndarray, sizes: np.ndarray, clear: float, wanted: np.ndarray) -> Paths:
     """With those of the `wanted` nodes moved that have two limbs of `rings`, and their limbs straight up to them."""
     ways, most = (
         np.broadcast_to([1, -1], paths.ends.shape),
         (paths.sizes[:, None] - 1) // np.where(paths.at_junction.all(axis=1), 2, 1)[:, None],
     )
-    sizes = paths.radii[paths.end_points]
-    depths = np.minimum(clear * sizes, 0.7 * most).astype(int)
+    depths = np.minimum(clear * sizes[paths.ends], 0.7 * most).astype(int)
     mouths = paths.end_points + ways * depths
     spans = np.minimum(_AIM + 2 * paths.radii[mouths], paths.sizes[:, None] - 1 - depths).astype(int)
     counted = np.append(0, np.cumsum(rings))
@@ -60,7 +61,7 @@ def _moved(paths: Paths, rings: np.ndarray, clear: float, wanted: np.ndarray) ->
     stiffness += (_STAY * at_nodes(paths, weights[..., None])[..., None] + 1e-9) * np.eye(3)
     moves = np.linalg.solve(stiffness, at_nodes(paths, pulls)[..., None])[..., 0]
     is_moved = wanted & (np.bincount(paths.ends.ravel(), trust.ravel() > 0.5) >= 2)
-    is_moved &= np.linalg.norm(moves, axis=1) < _FURTHEST * paths.radii[paths.node_points]
+    is_moved &= np.linalg.norm(moves, axis=1) < _FURTHEST * sizes
 
     at, points, radii = is_moved[paths.ends], paths.points.copy(), paths.radii.copy()
     counts, nodes = np.maximum(depths[at], 1), (paths.nodes + moves)[paths.ends[at]]

@@ -105,7 +105,7 @@ def _fragments(
 
 
 def opened(fit: Fit, is_even: bool) -> Paths:
-    """Without the rungs between tubes that touch, and cut open where a loop runs through what is no tube, as foliage."""
+    """Without the rungs between tubes that touch, and cut open where a loop runs through foliage."""
     paths = fit.paths
     sizes, rings = (
         lengths(paths, SPACE),

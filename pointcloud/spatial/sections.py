@@ -53,7 +53,7 @@ def sections(cloud: Cloud) -> tuple[Graph, np.ndarray]:
     centres = np.column_stack([np.bincount(cloud.pieces, column) for column in cloud.points.T])
     away = ((cloud.points - (centres / np.bincount(cloud.pieces)[:, None])[cloud.pieces]) ** 2).sum(axis=1)
     cut = _cut_from(cloud, greatest(away, cloud.pieces))
-    # In a crown, the shortest ways are the true ones only from the trunk. On a thick tube, they curl around a lone start.
+    # In a crown, the shortest ways are true only from the trunk. On a thick tube, they curl around a lone start.
     if cut.tangled > _TANGLED or (cut.radii[cut.rings & (cut.bands < 20)] > _THICK).any():
         cut = _cut_from(cloud, _trunks(cloud, cut, away))
     count = len(cut.radii)
@@ -85,7 +85,7 @@ def sections(cloud: Cloud) -> tuple[Graph, np.ndarray]:
 
 
 def _trunks(cloud: Cloud, cut: _Cut, away: np.ndarray) -> np.ndarray:
-    """The points of each piece's thickest ring among other rings; or if it has none, the point nearest to its middle."""
+    """The points of each piece's thickest ring among other rings; or if it has none, of its middle."""
     a, b = cut.pairs[cut.pairs[:, 0] != cut.pairs[:, 1]].T
     ends, others, count = np.append(a, b), np.append(b, a), len(cut.radii)
     thickness = cut.radii * cut.rings

@@ -33,12 +33,23 @@ class Axis:
     @classmethod
     def of(cls, discs: Discs, edges: np.ndarray, grain: float = 1.0) -> Self:
         """Peel a graph of discs."""
-        order, starts, parent, *columns = peel(discs.points, discs.radii, np.zeros(len(discs.radii)), edges)
+        order, starts, parent, continues, significance, reach = peel(
+            discs.points, discs.radii, np.zeros(len(discs.radii)), edges
+        )
         rank = np.empty_like(order)
         rank[order] = np.arange(len(order))
         in_core = parent[rank] < 0
         loops = rank[edges[in_core[edges[:, 0]] & in_core[edges[:, 1]]]]
-        return cls(Discs(*(column.take(order, axis=0) for column in discs)), parent, *columns, loops, starts, grain)
+        return cls(
+            Discs(*(column.take(order, axis=0) for column in discs)),
+            parent,
+            continues,
+            significance,
+            reach,
+            loops,
+            starts,
+            grain,
+        )
 
     def __len__(self) -> int:
         return len(self.parent)

@@ -28,7 +28,7 @@ def find_strokes(runs: Runs, ids: np.ndarray) -> np.ndarray:
 def choose_knots(
     points: np.ndarray, radii: np.ndarray, edges: np.ndarray, units: np.ndarray, detail: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Peel, score and select a graph of balls, whose reach is counted in `units`. Gives which stay, and their scores."""
+    """Peel, score and select a graph of balls, with reach counted in `units`. Gives which stay, and their scores."""
     order, _, parent, continues, _, reach = peeled = peel(points, radii, radii - 0.5, edges)
     if points.shape[1] == 3:
         lower_where_covered(peeled, points, radii, units, edges)

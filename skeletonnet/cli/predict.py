@@ -21,7 +21,7 @@ def predict(
             "--format",
             "-f",
             help="One or more of png, tif, npy, nii, nii.gz, nrrd, svg, geojson, gpkg, swc, vtk, csv, pts, xyz, "
-            "ply, pcd, seg and ids, as in -f png,svg. By default png, or one that keeps a volume, a cloud or a map in its place.",
+            "ply, pcd, seg and ids, as in -f png,svg. By default png, or one that keeps the input's place.",
         ),
     ] = None,
     overlay: Annotated[bool, Option("--overlay", help="Also draw each skeleton over its input.")] = False,

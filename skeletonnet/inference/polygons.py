@@ -37,7 +37,7 @@ _NORTH_UP = np.array([[0.0, -1], [1, 0]])
 
 
 def skeleton_of(features: Features, detail: float) -> tuple[Skeleton, list[str]]:
-    """The features' skeleton, in which label L is feature L − 1; and notes that name those that were mended or left out."""
+    """The features' skeleton, in which label L is feature L − 1; and notes on those that were mended or left out."""
     shapes, problems = _mended(features.shapes)
     placed = placement(features.crs, shapely.get_coordinates(shapes))
     if ground := placed.get("ground"):

@@ -76,9 +76,7 @@ def read_features(path: str | os.PathLike[str], layer: str | None = None) -> Fea
             features = as_features(pyogrio.read_dataframe(source, layer=layer or fitting[0], on_invalid="fix"))
     notes = []
     if not layer and len(fitting) > 1:
-        notes.append(
-            f"took the layer {fitting[0]!r}, and not {', '.join(map(repr, fitting[1:]))} (`layer=`, or --layer, picks one)"
-        )
+        notes.append(f"took the layer {fitting[0]!r}, and not {', '.join(map(repr, fitting[1:]))} (--layer picks one)")
     if is_json and features.crs and features.crs.is_geographic and _is_past_degrees(features.shapes):
         features = features._replace(crs=None)
         notes.append("its coordinates are no degrees and it names no CRS, so they are measured as they are")

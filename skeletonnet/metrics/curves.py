@@ -8,7 +8,7 @@ from skeletonnet.graph import Graph
 
 def curve_scores(found: Graph, truth: Graph, unit: float = 1.0) -> dict[str, float]:
     """The Chamfer distance and the F of the free ends within 4, both in `unit`; and the relative error of length."""
-    ours, theirs = (_sampled(graph, unit / 4) for graph in (found, truth))
+    ours, theirs = (sampled(graph, unit / 4) for graph in (found, truth))
     if not (len(ours) and len(theirs)):
         raise ValueError("A skeleton with no lines cannot be scored.")
     tips = [graph.points[graph.degrees() == 1] for graph in (found, truth)]
@@ -24,7 +24,7 @@ def _sizes(graph: Graph) -> np.ndarray:
     return np.linalg.norm(np.diff(graph.points[graph.edges], axis=1)[:, 0], axis=1)
 
 
-def _sampled(graph: Graph, step: float) -> np.ndarray:
+def sampled(graph: Graph, step: float) -> np.ndarray:
     """Points about `step` apart along the edges, and any that have no edge."""
     counts = np.ceil(_sizes(graph) / step).astype(int).clip(1)
     starts, ends = np.repeat(graph.points[graph.edges], counts, axis=0).transpose(1, 0, 2)

@@ -76,7 +76,7 @@ def _holes(starts: np.ndarray, stops: np.ndarray, shifts: np.ndarray) -> tuple[n
     lefts[0], rights[count] = -(2**61), 2**61
     for run in range(count):
         rights[run], lefts[run + 1] = starts[run], stops[run]
-    leaders = connect(lefts, rights, shifts, np.int64(0))[0]  # a gap that runs on into the next row is on the border
+    leaders = connect(lefts, rights, shifts, 0 * count)[0]  # a gap that runs on into the next row is on the border
     gaps, holes, sizes = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
     found = numbered = 0
     for gap in range(1, count):

@@ -3,6 +3,8 @@
 A shape hangs together by its pixels' corners, and the background only by their sides.
 """
 
+from typing import Any
+
 import numpy as np
 
 from skeletonnet.compiled import compiled, inlined
@@ -38,11 +40,11 @@ def ring(flat: np.ndarray, pixel: int, width: int, label: int) -> int:
 
 
 @inlined
-def surroundings(flat: np.ndarray, pixel: int, strides: tuple[int, ...], label: int) -> int:
+def surroundings(flat: np.ndarray, pixel: Any, strides: tuple[int, ...], label: int) -> int:
     """One bit for each neighbour that has this label, in 2D or 3D."""
     if len(strides) == 2:
         return ring(flat, pixel, strides[0], label)
-    bits = 0
+    bits: Any = 0
     for row in range(9):
         first = pixel + (row // 3 - 1) * strides[0] + (row % 3 - 1) * strides[1] - 1
         three = np.int64(flat[np.uint64(first)] == label) | np.int64(flat[np.uint64(first + 1)] == label) << 1

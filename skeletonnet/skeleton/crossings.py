@@ -29,14 +29,17 @@ def merge_crossings(paths: Paths, metric: np.ndarray) -> Paths:
     if not (forks[:, 0] & forks[:, 1]).any():
         return paths
     radii, ends = np.fmax(paths.radii, 0.5), paths.ends.astype(np.int32)
-    arms = _arms(paths.points @ metric, radii, steps(paths, metric), paths.offsets, paths.degrees, ends)
-    misfits = _misfits(*arms[:4], radii[paths.end_points], ends, *adjacency(ends, len(paths.degrees))[::2])
+    mouths, headings, widths, lengths, depths = _arms(
+        paths.points @ metric, radii, steps(paths, metric), paths.offsets, paths.degrees, ends
+    )
+    slots, _, branches = adjacency(ends, len(paths.degrees))
+    misfits = _misfits(mouths, headings, widths, lengths, radii[paths.end_points], ends, slots, branches)
     links = np.flatnonzero(misfits < 1)
     if not len(links):
         return paths
     links, is_merged = _disjoint(links[np.argsort(misfits[links], kind="stable")], ends, len(paths.degrees))
     # Each arm bends towards its own fork. Without those points, it runs straight to the new node.
-    depths, sizes = arms[4] * is_merged[ends], paths.sizes
+    depths, sizes = depths * is_merged[ends], paths.sizes
     firsts, inner = paths.offsets[:-1] + 1 + depths[:, 0], np.maximum(sizes - 2 - depths.sum(axis=1), 0)
     kept = np.zeros(len(paths.points), bool)
     kept[ranges(firsts, inner)] = kept[paths.end_points] = True

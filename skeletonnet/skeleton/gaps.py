@@ -94,7 +94,7 @@ def _is_clear(graph: Graph, a: int, b: int, ids: np.ndarray | None) -> bool:
     """Whether no other label lies between two points."""
     if ids is None or ids.dtype == np.uint8:
         return True
-    crossed = ids.ravel()[edge_pixels(graph.points[[a, b]], np.int32([[0, 1]]), ids.shape)[0]]
+    crossed = ids.ravel()[edge_pixels(graph.points[[a, b]], np.array([[0, 1]], np.int32), ids.shape)[0]]
     return bool(((crossed == 0) | (crossed == graph.labels[a])).all())
 
 

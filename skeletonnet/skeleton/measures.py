@@ -81,7 +81,7 @@ def _radii(
     met: np.ndarray,
     gram: np.ndarray,
 ) -> np.ndarray:
-    """(2, B): each branch's mean and greatest radius, outside the `discs`, in pixels, of the junctions that it has `met`.
+    """(2, B): each branch's mean and greatest radius, outside the `discs`, in pixels, of junctions that it has `met`.
 
     A branch that lies wholly within them has the radius of its narrowest place.
     """

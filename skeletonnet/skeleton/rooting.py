@@ -94,7 +94,7 @@ def snapped(paths: Paths, metric: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def shortest_ways(paths: Paths, sizes: np.ndarray, roots: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Each branch's ends with the one nearer to its root first, its parent and its order; and the branch to each node."""
+    """Each branch's ends, the one nearer its root first, its parent and its order; and the branch to each node."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 

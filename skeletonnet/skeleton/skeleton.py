@@ -562,7 +562,7 @@ class Skeleton:
             raise ValueError("This skeleton has no widths to rebuild a shape from.")
         radii = paths.radii if self._outline is None else tips.inscribed_radii(paths, metric, self._outline)
         check_room(self.shape)
-        blank = np.zeros(self.shape, self._id_type)
+        blank: np.ndarray = np.zeros(self.shape, self._id_type)
         return fill_balls(blank, paths.points, radii, np.repeat(paths.labels, paths.sizes), metric)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -571,7 +571,8 @@ class Skeleton:
         Parameters
         ----------
         path : str or path
-            Its extension picks the format: PNG, TIFF, .npy, NIfTI, NRRD, SVG, GeoJSON, GeoPackage, SWC, VTK, PLY or CSV.
+            Its extension picks the format: PNG, TIFF, .npy, NIfTI, NRRD, SVG, GeoJSON, GeoPackage, SWC, VTK, PLY
+            or CSV.
 
         Examples
         --------

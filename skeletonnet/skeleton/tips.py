@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from skeletonnet.compiled import compiled
-from skeletonnet.raster import clearance
-from skeletonnet.raster import rays
+from skeletonnet.raster import clearance, rays
 
 from .paths import Paths, gather, lengths, ranges, steps, unit
 from .polygons import Outline, Polygons

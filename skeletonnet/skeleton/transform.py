@@ -169,4 +169,4 @@ class Transform:
 
 def stretch_at(transform: Transform, pixels: np.ndarray) -> np.ndarray | None:
     """At each position, the true length of a unit along x, y and z; None if that is 1 everywhere."""
-    return transform.ground and transform.ground.stretch(transform.origin + pixels @ transform.basis)
+    return transform.ground.stretch(transform.origin + pixels @ transform.basis) if transform.ground else None

@@ -82,10 +82,12 @@ def _chords(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each ray is followed from a little within its point's rough radius, to that and `spare` radii beyond it."""
     slack = _SLACK * np.sqrt((metric**2).sum(axis=1).max())
-    columns = (read_only(np.ascontiguousarray(column, float)) for column in (points, headings, tapers, radii))
-    span = np.inf if from_centre else slack, slack, spare
+    points, headings, tapers, radii = (
+        read_only(np.ascontiguousarray(one, float)) for one in (points, headings, tapers, radii)
+    )
+    flat, span = read_only(ids.reshape(-1)), (np.inf if from_centre else slack, slack, spare)
     return _half_chords(
-        read_only(ids.reshape(-1)), ids.shape, *columns, labels, np.linalg.inv(metric), _ACROSS[ids.ndim], span
+        flat, ids.shape, points, headings, tapers, radii, labels, np.linalg.inv(metric), _ACROSS[ids.ndim], span
     )
 
 

@@ -128,9 +128,7 @@ def test_odd_features_are_named_and_the_rest_keep_their_attributes():
         shapely.Polygon(),
         shapely.MultiPolygon([bar, affinity.translate(bar, 0, 30)]),
     ]
-    frame = gpd.GeoDataFrame(
-        {"Length": range(6), "name": list("abcde") + [None]}, geometry=shapes, index=list("uvwxyz")
-    )
+    frame = gpd.GeoDataFrame({"Length": range(6), "name": [*"abcde", None]}, geometry=shapes, index=list("uvwxyz"))
     with pytest.warns(UserWarning) as caught:
         skeleton = extract(frame)
     assert [str(one.message).partition(":")[0] for one in caught] == ["feature 'x'", "features 'u', 'w', 'y'"]

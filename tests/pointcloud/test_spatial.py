@@ -54,7 +54,7 @@ def test_a_fork_of_tubes_has_its_lines_and_radii(density, noise):
     skeleton = pointcloud.extract(sampled(Y, density, noise))
     assert_matches(skeleton, Y, [1, 1, 1, 3])
     volume = sum(np.pi * radius**2 * np.linalg.norm(np.subtract(a, b)) for a, b, radius in Y)
-    assert skeleton.objects()["size"] == pytest.approx([volume], rel=0.1)
+    assert skeleton.objects()["size"] == pytest.approx([volume], rel=0.05 + 0.4 * noise)
 
 
 @pytest.mark.parametrize("density", [1, 10])
@@ -102,7 +102,7 @@ def test_hidden_parts_are_bridged_and_separate_objects_stay_apart():
     points = sampled(Y, 2)
     seen = points[(abs(points[:, 2] - 30) > 6) & (np.linalg.norm(points - (-20, 0, 80), axis=1) > 6)]
     assert_matches(pointcloud.extract(seen), Y, [1, 1, 1, 3], 0.4, 0.08)
-    assert len(pointcloud.extract(np.vstack([seen, seen + (0, 20, 0)])).objects()["size"]) == 2
+    assert len(pointcloud.extract(np.vstack([seen, np.add(seen, (0, 20, 0))])).objects()["size"]) == 2
 
 
 @pytest.mark.parametrize("hidden", [0, 7])

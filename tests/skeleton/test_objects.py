@@ -1,6 +1,7 @@
 """Objects, trees, profiles, gaps and frames, on shapes whose answers are known."""
 
 import pickle
+from itertools import pairwise
 
 import matplotlib
 import numpy as np
@@ -38,7 +39,7 @@ def test_a_rod_or_a_round_cell_has_its_length_and_width(length, width, degrees):
 def test_a_coiled_worm_is_measured_round_its_coil():
     turns = np.linspace(0, 2 * np.pi, 60)
     curve = np.vstack([[50 + 25, 110], 50 + 25 * np.column_stack([np.cos(turns), -np.sin(turns)])[:-2]])
-    table = extract(tubes((100, 120), *((a, b, 4) for a, b in zip(curve, curve[1:], strict=False)))).objects()
+    table = extract(tubes((100, 120), *((a, b, 4) for a, b in pairwise(curve)))).objects()
     assert table["loops"].tolist() == [1] and table["width"] == pytest.approx([8], abs=0.4)
     assert table["main_length"] == pytest.approx(
         [60 + 2 * np.pi * 25 + 4], rel=0.07

@@ -49,14 +49,14 @@ def in_circle(vertices: np.ndarray, a: int, b: int, c: int, point: int) -> int:
 
 @compiled
 def _large_sum(squares: tuple[int, int, int], areas: tuple[int, int, int]) -> int:
-    """A number with the sign of a sum of products that overflow. Where floats cannot tell it, the low 64 bits are all."""
+    """A number with the sign of a sum of products that overflow. Where floats cannot tell, the low 64 bits do."""
     rough, low = 0.0, np.uint64(0)
     for term in range(3):
         rough, low = (
             rough + float(squares[term]) * float(areas[term]),
             low + np.uint64(squares[term]) * np.uint64(areas[term]),
         )
-    return np.int64(low) if abs(rough) < 2.0**62 else 1 if rough > 0 else -1
+    return int(np.int64(low)) if abs(rough) < 2.0**62 else 1 if rough > 0 else -1
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""The medial axis of a polygon: the Voronoi diagram of points along its outline, which lie closer where it is narrow."""
+"""The medial axis of a polygon: the Voronoi diagram of points on its outline, closer together where it is narrow."""
 
 import numpy as np
 
@@ -105,7 +105,7 @@ def _walls(
             ahead = 0.0
             for axis in range(2):
                 ahead += float(vertices[apex, axis] - vertices[a, axis]) * (vertices[b, axis] - vertices[a, axis])
-            is_close = 0.02 < ahead / size**2 < 0.98 or apart > 0.9 * size and -0.02 < ahead / size**2 < 1.02
+            is_close = 0.02 < ahead / size**2 < 0.98 or (apart > 0.9 * size and -0.02 < ahead / size**2 < 1.02)
             if size > finest and is_close and 4 * twice_area(vertices, a, b, apex) < size**2:  # the far side of a slit
                 pieces[point] = max(pieces[point], 4)
     return walls, pieces
@@ -135,7 +135,7 @@ def _discs(
     rings: np.ndarray,
     samples: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
-    """A disc for each triangle off the frame, moved to lie midway between the two sides of the outline that it touches."""
+    """A disc for each triangle off the frame, moved midway between the two sides of the outline that it touches."""
     around, count = _around(rings), len(start) // 3
     centres, centroids, radii, nodes = (
         np.empty((count, 2)),

@@ -83,7 +83,7 @@ def rehearse(kind: Kind, settings: Settings) -> None:
     sample = np.pad(np.ones((24, 160), bool), 12)  # long enough to have its picture painted
     sample[3, 12:40] = sample[:7, 26] = kind.name == "masks"  # and a stroke
     if kind.name == "stacks" and (
-        np.size(settings.given.get("spacing")) == 3 or settings.given.get("stack") == "depth"
+        np.size(settings.given.get("spacing", 1)) == 3 or settings.given.get("stack") == "depth"
     ):
         sample = np.stack([sample] * 5)
     stated = Transform.from_spacing(1, sample.ndim, settings.given.get("unit"))
@@ -98,7 +98,7 @@ def _find_skeleton(read: Read, kind: Kind, settings: Settings) -> tuple[Any, lis
         options["spacing"] = as_transform(
             options.get("spacing"), options.pop("unit", None), read.calibration, read.ndim
         )
-    found = kind.extract(read.data, model=settings.model_for(kind), **options | read.options)
+    found = kind.extract(read.data, model=settings.model_for(kind), **options, **read.options)
     skeleton, notes = found if isinstance(found, tuple) else (found, [])
     if "join_gaps" in given:
         skeleton = skeleton.join_gaps(given["join_gaps"])

@@ -56,7 +56,9 @@ def write_geotiff(pixels: np.ndarray, transform: Transform, path: Path) -> None:
     if transform.ground and not transform.ground.is_grid:
         crs, (origin, right, below) = transform.ground.projection.crs, transform.origin + corners @ transform.basis
     else:
-        origin, right, below = transform.to_world(corners + [[0, 0], [0, pixels.shape[1] - 1], [len(pixels) - 1, 0]])
+        origin, right, below = transform.to_world(
+            corners + np.array([[0, 0], [0, pixels.shape[1] - 1], [len(pixels) - 1, 0]])
+        )
         right, below = origin + (right - origin) / pixels.shape[1], origin + (below - origin) / len(pixels)
     affine = rasterio.Affine(*np.column_stack([right - origin, below - origin, origin])[:2].ravel())
     layout = {"height": len(pixels), "width": pixels.shape[1], "count": 1, "dtype": pixels.dtype, "compress": "deflate"}
@@ -72,7 +74,7 @@ def _in_wgs84(crs: Any, places: np.ndarray) -> np.ndarray:
 
     try:
         east, north = pyproj.Transformer.from_crs(crs, "OGC:CRS84", always_xy=True).transform(
-            *places.T[:2], errcheck=True
+            places[:, 0], places[:, 1], errcheck=True
         )
     except pyproj.exceptions.ProjError as error:
         raise ValueError(
@@ -85,7 +87,7 @@ def _geometry(points: np.ndarray, in_degrees: bool) -> dict[str, Any]:
     """A line that crosses the antimeridian is cut there."""
     if len(points) == 1:
         return {"type": "Point", "coordinates": points[0].tolist()}
-    jumps = np.flatnonzero(abs(np.diff(points[:, 0])) > 180) + 1 if in_degrees else []
+    jumps = np.flatnonzero((abs(np.diff(points[:, 0])) > 180) & in_degrees) + 1
     parts = [part.tolist() for part in np.split(points, jumps)]
     for before, after in pairwise(parts):
         edge = np.copysign(180, before[-1][0])

@@ -1,6 +1,7 @@
 """The skeleton as a volume in a scan's own space: NIfTI or NRRD."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def write_nrrd(skeleton: Parts, path: Path) -> None:
     import nrrd
 
     (volume, affine), transform = _placed(skeleton, "NRRD"), skeleton.transform
-    header = {"space": NRRD_SPACES[transform.space[0]]} if transform.space else {"space dimension": 3}
+    header: dict[str, Any] = {"space": NRRD_SPACES[transform.space[0]]} if transform.space else {"space dimension": 3}
     header |= {"space directions": affine[:3, :3].T, "space origin": affine[:3, 3], "kinds": ["domain"] * 3}
     if transform.unit:
         header["space units"] = [

@@ -15,7 +15,7 @@ Row = dict[str, Any]
 
 
 def rows_of(table: dict[str, np.ndarray], escape: bool = True) -> list[Row]:
-    """A table as plain values, with None for what is unknown. If they `escape`, a spreadsheet takes its texts as such."""
+    """A table as plain values, with None for what is unknown. With `escape`, a spreadsheet takes texts as such."""
     plain = partial(_plain, escape=escape)
     columns = [
         column.tolist()
