@@ -7,7 +7,9 @@ import re
 import shlex
 from pathlib import Path
 
+import geopandas
 import matplotlib
+import nibabel
 import numpy as np
 import pytest
 from PIL import Image
@@ -16,7 +18,7 @@ from typer.testing import CliRunner
 import pointcloud
 import skeletonnet
 from skeletonnet.cli import app
-from skeletonnet.datasets import synthetic, synthetic_lines
+from skeletonnet.datasets import samples, synthetic, synthetic_lines
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("skeletonnet/presets/*/*.md"))]
@@ -69,6 +71,11 @@ def workspace(tmp_path, monkeypatch):
     save("leaf.png", mask)
     save("cells.tif", np.hstack([mask * np.uint16(1), mask * np.uint16(300)]))
     pointcloud.write("scan.pts", np.argwhere(mask))
+    Path("scans").mkdir()
+    beam = np.pad(np.ones((40, 5, 5), np.uint8), 3)
+    nibabel.Nifti1Image(beam, np.eye(4)).to_filename("scans/a.nii.gz")
+    Path("scans/a.swc").write_text("1 0 5 5 5 2.5 -1\n2 0 40 5 5 2.5 1\n")
+    geopandas.GeoSeries([samples.river()], crs=32633).to_file("water.gpkg")
     return tmp_path
 
 

@@ -73,7 +73,17 @@ def test_a_package_imports_only_from_the_layers_below():
 def test_geometry_and_files_know_nothing_of_keras():
     users = nx.ancestors(GRAPH, "keras") | nx.ancestors(GRAPH, "tensorflow")
     found = {package(module) for module in users - {"skeletonnet"}}
-    assert found == {"layers", "losses", "models", "inference", "training", "pointcloud", "cli", "extraction", "__main__"}
+    assert found == {
+        "layers",
+        "losses",
+        "models",
+        "inference",
+        "training",
+        "pointcloud",
+        "extraction",
+        "cli",
+        "__main__",
+    }
 
 
 def test_no_private_name_of_keras_is_used():

@@ -14,7 +14,7 @@ from .peeling import peel
 from .selection import STROKE_OVERHANG, THIN, choose, odds_of, score_by_reach
 
 # A stroke holds no disc of radius _WIDEST × (length / width) ** _WIDENING. That parts worms from thin silhouettes.
-_WIDEST, _WIDENING = 2.1, 0.4
+_WIDEST, _WIDENING = 2.0, 0.4
 _RIM = np.array([(np.cos(turn), np.sin(turn)) for turn in np.arange(24) * np.pi * 13 / 12])  # far apart, to fail soon
 _TAPER = 0.35  # a line that narrows by less for each step runs into no corner, and goes on to its very end
 _TYPICAL_RADIUS, _SURFACE_NOISE = 4.0, 1.15  # pixels

@@ -70,14 +70,16 @@ def _erode(
             step, size = steps[axis] * (2 * (side % 2) - 1), 0
             for index in range(counts[side]):
                 layer[np.uint32(size)] = exposed[side, index]
-                pixel = np.uint32(exposed[side, index])
+                pixel, coming = np.uint32(exposed[side, index]), exposed[side, min(index + 4 * _AHEAD, area - 1)]
+                prefetch(flat, np.uint32(coming))
+                prefetch(flat, np.uint32(coming - step))
                 size += (flat[pixel] != 0) & (flat[np.uint32(pixel - step)] == flat[pixel])
             counts[side], done[0] = 0, done[0] + size
             for index in range(size):
                 pixel = np.uint32(layer[index])
                 label, coming = flat[pixel], np.uint32(layer[min(index + _AHEAD, size - 1)])
-                for row in range(9 * (ndim == 3)):
-                    prefetch(flat, coming + (row // 3 - 1) * steps[0] + (row % 3 - 1) * steps[1])
+                for row in range(3 ** (ndim - 1)):
+                    prefetch(flat, coming + (row % 3 - 1) * steps[-2] + (row // 3 - 1) * steps[0] * (ndim == 3))
                 around = surroundings(flat, pixel, steps, label)
                 others = around & (around - 1)  # none, at the end of a line
                 if others and is_simple(around, ndim):

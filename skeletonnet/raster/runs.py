@@ -167,11 +167,13 @@ def coordinates(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 @compiled
 def unpadded(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """From flat indices into the padded image to flat indices into the image."""
-    cells, flat = coordinates(pixels, shape), np.empty(len(pixels), np.int64)
+    flat = np.empty(len(pixels), np.int64)
     for index in range(len(pixels)):
-        flat[index] = 0
-        for axis in range(len(shape)):
-            flat[index] = flat[index] * shape[axis] + cells[index, axis]
+        rest, place, stride = np.uint64(pixels[index]), 0, 1
+        for axis in range(len(shape) - 1, 0, -1):
+            side = np.uint64(shape[axis] + 2)
+            place, rest, stride = place + (np.int64(rest % side) - 1) * stride, rest // side, stride * shape[axis]
+        flat[index] = place + (np.int64(rest) - 1) * stride
     return flat
 
 

@@ -13,10 +13,11 @@ _COURSE_PASSES = 4  # more would shorten tight bends, and fewer leave steps in t
 _FURTHEST_MOVE = 0.9  # radii; no point leaves its own disc, so a sharp turn in a thin line is not cut off
 
 
-def smooth(paths: Paths, metric: np.ndarray, strength: np.ndarray | float = 1.0) -> Paths:
+def smooth(paths: Paths, metric: np.ndarray, strength: np.ndarray | float = 1.0, span: float = 0.25) -> Paths:
     """Each branch resampled to a point a pixel, and smoothed between its fixed ends, `strength` times as much as usual.
 
     A blur alone would shorten every bend. So what it takes away is blurred too, and put back (Tukey's twicing).
+    Its deviation is at most the share `span` of a branch.
     """
     moves, grain = steps(paths, metric), np.sqrt((metric**2).sum(axis=1).max())
     apart = max(1.0, grain / 2)  # long pixels make long steps, which take more smoothing
@@ -24,7 +25,9 @@ def smooth(paths: Paths, metric: np.ndarray, strength: np.ndarray | float = 1.0)
     counts = np.where(paths.sizes == 1, 1, np.maximum((lengths / apart + 0.5).astype(int), 1) + 1)
     offsets = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=offsets[1:])
-    most = np.where(paths.ends[:, 0] == paths.ends[:, 1], (counts - 6) // 2, counts**2 // 8)  # a tiny loop would vanish
+    most = np.where(
+        paths.ends[:, 0] == paths.ends[:, 1], (counts - 6) // 2, (2 * (span * counts) ** 2).astype(int)
+    )  # a tiny loop would vanish
     passes = np.minimum(np.rint(_COURSE_PASSES * (grain / apart) ** 2 * strength).astype(int), most)
     points, radii = _resample(paths.points, paths.radii, moves, lengths, paths.offsets, offsets)
     lost = points - _blur(points.copy(), offsets, passes)
