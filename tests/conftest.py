@@ -16,9 +16,9 @@ def real_data():
 @pytest.fixture(scope="session")
 def has_backbone():
     """Whether DINOv2-small is at hand or can be downloaded."""
-    from skeletonnet.models.promask.backbones import dinov2
+    from skeletonnet.presets.backbones import CHECKPOINTS
 
     try:
-        return bool(dinov2.CHECKPOINT.read())
+        return bool(CHECKPOINTS["dinov2"].read())
     except FileNotFoundError:
         return False

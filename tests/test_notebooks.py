@@ -18,6 +18,7 @@ CLAIMS = {
     ),
     "4_promask": "assert curve.ods > 0.6 and skeleton.image.any(), curve.ods",
     "5_lines": "assert table.length.sum() > 3000 and scores[1] > scores[0] + 0.1, scores",
+    "6_volumes": "assert branches.groupby('order').size().tolist() == [1, 2, 4, 8, 16]",
 }
 
 

@@ -59,7 +59,7 @@ def best_subtree(axis: Axis, gain: np.ndarray, branch_cost: np.ndarray | float) 
 
     Each side branch costs `branch_cost`, which keeps out stubs.
     """
-    return _best_subtree(axis.parent, gain - branch_cost * ~axis.continues)
+    return best_nodes(axis.parent, gain - branch_cost * ~axis.continues)
 
 
 @compiled
@@ -101,7 +101,7 @@ def choose(
         if parent[node] >= 0:
             slender[parent[node]] |= slender[node]
             sure[parent[node]] |= sure[node]
-    kept = _best_subtree(parent, worth)
+    kept = best_nodes(parent, worth)
     for node in range(count - 1, -1, -1):
         above = parent[node]
         goes_on = above >= 0 and kept[above] and continues[node] and reach[node] > overhang[node] * radii[above]
@@ -115,7 +115,7 @@ def _with_odds(scores: Any, odds: float) -> Any:
 
 
 @compiled
-def _best_subtree(parent: np.ndarray, worth: np.ndarray) -> np.ndarray:
+def best_nodes(parent: np.ndarray, worth: np.ndarray) -> np.ndarray:
     """Each node's `worth` gains that of its children where it is positive. Children come before their parents."""
     kept = np.empty(len(parent), np.bool_)
     for node in range(len(parent)):

@@ -7,7 +7,7 @@ import typer
 
 
 def export(
-    model: Annotated[str, typer.Argument(help="A SkeletonNetV2: a preset, a .keras file or a run folder.")],
+    model: Annotated[str, typer.Argument(help="A preset, a .keras file or a run folder.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The .onnx or .keras file to write.")],
 ) -> None:
     """Export a model: to ONNX, which predicts without TensorFlow, or to .keras without the optimizer's state."""
@@ -19,7 +19,7 @@ def export(
     if out.exists() and out.samefile(path):
         raise ValueError(f"{out} is the model itself; choose another output.")
     from skeletonnet.models import load_model
-    from skeletonnet.models.skeletonnet_v2.export import export_keras, export_onnx
+    from skeletonnet.models.export import export_keras, export_onnx
 
     write = export_onnx if out.suffix.lower() == ".onnx" else export_keras
     write(load_model(path), out)

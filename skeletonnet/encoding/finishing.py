@@ -15,9 +15,9 @@ _SHORTEST = {"lines": 30, "images": 4, "masks": 1}  # pixels; a smaller piece is
 def own_lines(score: np.ndarray, threshold: float, reads: str) -> np.ndarray:
     """The thin boolean lines along the ridges of a map."""
     sure = score >= threshold
-    band = _pieces(score >= _WEAK * threshold, sure, 1) if reads != "masks" else sure
+    band = marked_pieces(score >= _WEAK * threshold, sure) if reads != "masks" else sure
     lines = thin(fill_holes(band, 4)[0])
-    return _pieces(lines, lines & sure, _SHORTEST[reads])
+    return marked_pieces(lines, lines & sure, _SHORTEST[reads])
 
 
 def connected_lines(score: np.ndarray, threshold: float, mask: np.ndarray) -> np.ndarray:
@@ -31,7 +31,7 @@ def connected_lines(score: np.ndarray, threshold: float, mask: np.ndarray) -> np
     return thin_onto(mask, lines)
 
 
-def _pieces(image: np.ndarray, marks: np.ndarray, least: int) -> np.ndarray:
+def marked_pieces(image: np.ndarray, marks: np.ndarray, least: int = 1) -> np.ndarray:
     """The components of an image that hold at least this many marked pixels."""
     count, pieces = cv2.connectedComponents(np.ascontiguousarray(image).view(np.uint8))
     kept = np.bincount(pieces[marks], minlength=count) >= least

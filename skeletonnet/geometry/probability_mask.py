@@ -5,6 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from skeletonnet.raster.balls import fill_balls
+
 
 def probability_mask(scales: np.ndarray, size: int = 5) -> np.ndarray:
     """ProMask's target: a blurred band, with the skeleton raised by its scale and raised again at its joints.
@@ -41,6 +43,18 @@ def gaussian_mask(skeleton: np.ndarray, size: int = 5) -> np.ndarray:
     """A ridge of height 1 on the skeleton that falls as a Gaussian of deviation `size` / 3, to 0 beyond `size`."""
     distance = cv2.distanceTransform((skeleton == 0).astype("uint8"), cv2.DIST_L2, cv2.DIST_MASK_5)
     return np.exp(-4.5 * (np.minimum(distance, size) / size) ** 2) * (distance <= size)
+
+
+def has_diameters(label: np.ndarray) -> bool:
+    """Whether a label's values vary along its lines, and so are the object's widths."""
+    return len(np.unique(label[label > 0])) > 2
+
+
+def disc_mask(diameters: np.ndarray) -> np.ndarray:
+    """The object that a skeleton with diameters stands for, as float32."""
+    centres, blank = np.argwhere(diameters > 0), np.zeros(diameters.shape, np.uint8)
+    radii = diameters[*centres.T].astype(float) / 2
+    return fill_balls(blank, centres.astype(float), radii, np.ones(len(radii), np.int32)).astype("float32")
 
 
 def branch_points(skeleton: np.ndarray) -> np.ndarray:

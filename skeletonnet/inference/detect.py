@@ -2,26 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from os import PathLike
 from typing import Any
 
-import cv2
-import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from skeletonnet.geometry.suppress import crest_lines, suppress
 from skeletonnet.inference.lines import find_lines
 from skeletonnet.inference.masks import as_transform
 from skeletonnet.inference.network import open_model, takes
+from skeletonnet.inference.photos import skeleton_of
 from skeletonnet.io.images import as_photo, as_tones, read_image, read_photo
-from skeletonnet.raster.thinning import thin
 from skeletonnet.skeleton.skeleton import Skeleton
-
-# About the size of the network's own map. Enlarged, its ridges grow too flat for suppression, which leaves specks.
-_SUPPRESSED_PIXELS = 256 * 256
-_SPUR = 0.02  # Of the diagonal. Suppression leaves side branches this short at tips and joints.
 
 
 def detect(
@@ -49,7 +41,7 @@ def detect(
     Returns
     -------
     Skeleton
-        Its `score` is the network's map. Lines have widths; a ProMask's skeleton has none.
+        Its `score` is the network's map. It has widths, unless it is from a ProMask that learnt no mask.
 
     Examples
     --------
@@ -67,9 +59,8 @@ def detect(
         pixels, stated = read_image(photo) if isinstance(photo, str | PathLike) else (as_tones(photo), None)
         return find_lines(pixels, network.encoding, network.run, threshold, as_transform(spacing, unit, stated))
     transform = as_transform(spacing, unit, None)
-    score = network.maps(read_photo(photo) if isinstance(photo, str | PathLike) else as_photo(photo))["skeleton"]
-    skeleton = Skeleton.from_image(_lines(score, threshold), score, spacing=transform)
-    return skeleton.prune(_SPUR * math.hypot(*np.multiply(score.shape, skeleton.spacing)))
+    pixels = read_photo(photo) if isinstance(photo, str | PathLike) else as_photo(photo)
+    return skeleton_of(network.maps(pixels), threshold, transform)
 
 
 def photo_model(model: Any) -> Any:
@@ -79,13 +70,3 @@ def photo_model(model: Any) -> Any:
         kind = "SkeletonNetV2 for masks" if takes(network) else type(network).__name__
         raise ValueError(f"Photos need a ProMask, such as the preset 'photo', or the preset 'lines'; not a {kind}.")
     return network
-
-
-def _lines(score: np.ndarray, threshold: float) -> np.ndarray:
-    if score.size <= _SUPPRESSED_PIXELS:
-        return crest_lines(suppress(score), threshold)
-    shrink = math.sqrt(_SUPPRESSED_PIXELS / score.size)
-    small = cv2.resize(score, [math.ceil(side * shrink) for side in score.shape[::-1]], interpolation=cv2.INTER_AREA)
-    # Enlarged as blurred strokes and thinned again, the lines keep no steps from the coarser pixels.
-    strokes = cv2.GaussianBlur(crest_lines(suppress(small), threshold).astype("float32"), (0, 0), 1)
-    return thin(cv2.resize(strokes, score.shape[::-1]) > 0.15, keep_lone=False)

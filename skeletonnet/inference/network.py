@@ -1,17 +1,21 @@
-"""Whatever a caller passes as `model`, as something that scores an axis."""
+"""Whatever a caller passes as `model`, as something to run."""
 
 import json
-import os
 from functools import cache, lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
+
 from skeletonnet import models, presets
+from skeletonnet.encoding import patches, photos
 from skeletonnet.encoding.dense import AS_IN_PAPER, Dense
 from skeletonnet.encoding.network import Arrays
+from skeletonnet.encoding.runtime import Session
 from skeletonnet.encoding.slim import Slim
 from skeletonnet.errors import WrongType
+from skeletonnet.presets.backbones import CHECKPOINTS
 
 
 class Network(Protocol):
@@ -28,41 +32,42 @@ Model = Network | str | PathLike[str] | None
 
 
 class OnnxNetwork:
-    """An exported SkeletonNetV2. It uses one thread a call, and several threads may call it at once."""
+    """An exported SkeletonNetV2."""
 
     encoding: Slim | Dense
 
-    def __init__(self, path: Path) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # once imported, it would report each use to its maker
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
-        try:
-            # From bytes, so that the file cannot name other files to read.
-            self.session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no base class
-            raise ValueError(f"{path} is damaged or is not an ONNX model: {error}") from None
-        metadata = self.session.get_modelmeta().custom_metadata_map
-        if metadata.get("skeletonnet") not in presets.ONNX_FORMATS:
-            raise ValueError(f"{path} was not written by `skeletonnet export`, or by a later version of it.")
+    def __init__(self, session: Session) -> None:
+        metadata, self.run = session.metadata, session.run
         self.threshold, settings = float(metadata["threshold"]), json.loads(metadata.get("settings", "null"))
         self.encoding = Slim() if metadata["form"] == "slim" else Dense(**settings) if settings else AS_IN_PAPER
         self.scores_strokes = metadata.get("scores_strokes") != "False"
-        self.outputs = [output.name for output in self.session.get_outputs()]
 
-    def run(self, inputs: Arrays) -> Arrays:
-        return dict(zip(self.outputs, self.session.run(self.outputs, inputs), strict=True))
+
+class OnnxProMask:
+    """An exported ProMask, with the published tensors of its backbone."""
+
+    takes = "photos"
+
+    def __init__(self, session: Session) -> None:
+        self._session, self.threshold = session, float(session.metadata["threshold"])
+        self._cells = int(session.metadata["side"]) // patches.PATCH
+        self._tensors = patches.arranged(CHECKPOINTS[session.metadata["backbone"]].read())
+
+    def maps(self, photo: np.ndarray) -> Arrays:
+        """As `ProMask.maps`."""
+        return photos.maps(photo, self._look)
+
+    def _look(self, photo: np.ndarray) -> Arrays:
+        shape = tuple(side * patches.PATCH for side in photos.grid(photo.shape, self._cells))
+        seen = photos.resize(np.ascontiguousarray(photo), shape)
+        inputs = patches.tokens(seen, self._tensors[patches.POSITIONS]) | {"photo": patches.thumbnail(seen)}
+        return self._session.run(self._tensors | inputs)
 
 
 def resolve(model: Model) -> Network | None:
     """The network for a model, a preset's name, a ``.keras`` or ``.onnx`` file, or a run folder."""
     network = open_model(model) if isinstance(model, (str, PathLike)) else model
-    if (
-        network is None
-        or isinstance(network, OnnxNetwork)
-        or all(hasattr(network, name) for name in ("encoding", "threshold", "run"))
-    ):
+    if network is None or all(hasattr(network, name) for name in ("encoding", "threshold", "run")):
         return network
     raise WrongType(
         f"Masks and point clouds need a SkeletonNetV2, a preset's name, a path or None, not {type(network).__name__}. "
@@ -102,7 +107,10 @@ def _preset(name: str) -> Any:
 @lru_cache(maxsize=8)
 def _open(path: Path, *version: int) -> Any:
     if path.suffix.lower() == ".onnx":
-        return OnnxNetwork(path)
+        session = Session(path)
+        if session.metadata.get("skeletonnet") not in presets.ONNX_FORMATS:
+            raise ValueError(f"{path} was not written by `skeletonnet export`, or by a later version of it.")
+        return (OnnxProMask if session.metadata["form"] == "promask" else OnnxNetwork)(session)
     if path.suffix.lower() != ".keras":
         raise ValueError(f"{path} is neither a .keras nor an .onnx file.")
     return models.load_model(path)

@@ -71,7 +71,7 @@ class Curve:
 
 
 def precision_recall(
-    pairs: Iterable[tuple[np.ndarray, np.ndarray]], *, steps: int = 99, normalize: bool = True
+    pairs: Iterable[tuple[np.ndarray, np.ndarray]], *, steps: int = 99, normalize: bool = True, one_to_one: bool = True
 ) -> Curve:
     """Score maps against true skeletons.
 
@@ -86,6 +86,8 @@ def precision_recall(
         The number of thresholds, evenly spaced between 0 and 1.
     normalize : bool
         Divide each map by its maximum first, as the benchmarks do.
+    one_to_one : bool
+        If False, a pixel is right wherever the other skeleton is near, which is more lenient.
 
     Returns
     -------
@@ -99,27 +101,36 @@ def precision_recall(
     1.0
     """
     thresholds = np.arange(1, steps + 1) / (steps + 1)
-    counts = [_count(score / (score.max() or 1) if normalize else score, truth, thresholds) for score, truth in pairs]
+    counts = []
+    for score, truth in pairs:
+        if score.ndim != 2 or score.shape != truth.shape:
+            raise ValueError(f"A map and its skeleton must be 2D and of one size, not {score.shape} and {truth.shape}.")
+        crests = suppress(score / (score.max() or 1) if normalize else score)
+        drawings = (crest_lines(crests, threshold) for threshold in thresholds)
+        counts.append(count_matches(crests >= thresholds[0], drawings, truth, one_to_one))
     if not counts:
         raise ValueError("There are no photos to score.")
-    matched, found, true = np.sum(counts, axis=0).T
-    return Curve(thresholds, matched / np.maximum(found, 1), matched / np.maximum(true, 1))
+    right, found, recalled, true = np.sum(counts, axis=0).T
+    return Curve(thresholds, right / np.maximum(found, 1), recalled / np.maximum(true, 1))
 
 
-def _count(score: np.ndarray, truth: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    """The numbers of matched, found and true pixels, a row for each threshold."""
-    if score.ndim != 2 or score.shape != truth.shape:
-        raise ValueError(f"A map and its skeleton must be 2D and of one size, not {score.shape} and {truth.shape}.")
-    crests = suppress(score)
-    candidates, true = np.argwhere(crests >= thresholds[0]), np.argwhere(thin(truth > 0))
+def count_matches(
+    within: np.ndarray, drawings: Iterable[np.ndarray], truth: np.ndarray, one_to_one: bool = True
+) -> np.ndarray:
+    """A row for each boolean drawing, which lies `within` an image: its right pixels, all; the true ones found, all."""
+    candidates, true = np.argwhere(within), np.argwhere(thin(truth > 0))
     near = KDTree(candidates).sparse_distance_matrix(
         KDTree(true), TOLERANCE * np.hypot(*truth.shape), output_type="ndarray"
     )
     links = sparse.csr_array((np.ones(len(near), bool), (near["i"], near["j"])), (len(candidates), len(true)))
     counts = []
-    for threshold in thresholds:
-        found = np.flatnonzero(crest_lines(crests, threshold)[tuple(candidates.T)])
-        counts.append((_match(found, links.indptr, links.indices, len(true)), len(found), len(true)))
+    for lines in drawings:
+        found = np.flatnonzero(lines[tuple(candidates.T)])
+        if one_to_one:
+            right = recalled = _match(found, links.indptr, links.indices, len(true))
+        else:
+            right, recalled = (len(np.unique(side)) for side in links[found].nonzero())
+        counts.append((right, len(found), recalled, len(true)))
     return np.array(counts)
 
 

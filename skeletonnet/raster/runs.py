@@ -169,7 +169,7 @@ def unpadded(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """From flat indices into the padded image to flat indices into the image."""
     flat = np.empty(len(pixels), np.int64)
     for index in range(len(pixels)):
-        rest, place, stride = np.uint64(pixels[index]), 0, 1
+        rest, place, stride = np.uint64(pixels[index]), np.int64(0), 1
         for axis in range(len(shape) - 1, 0, -1):
             side = np.uint64(shape[axis] + 2)
             place, rest, stride = place + (np.int64(rest % side) - 1) * stride, rest // side, stride * shape[axis]

@@ -40,13 +40,14 @@ def comparable(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
 
 
 def stored_model(model: SkeletonModel, run: Run) -> SkeletonModel:
-    """The given model, unless it is of the full-size form and the run's own has the paper's settings instead."""
+    """The given model, unless the run's own is older than a default or a recipe that this one follows."""
     stored = dict(run.record["settings"]["model"]) if run.has_record else {}
     config = json.loads(json.dumps(model.get_config()))
-    if not (stored.get("form") == config.get("form") == "paper") or "reads" in stored:
+    lacks_mask = "backbone" in stored and "mask_weight" not in stored and config.get("mask_weight")
+    if not lacks_mask and (not (stored.get("form") == config.get("form") == "paper") or "reads" in stored):
         return model
     own = type(model).from_config({name: value for name, value in stored.items() if name in config})
-    if own.settings == model.settings or model.widths not in (own.widths, dense.WIDTHS):
+    if not lacks_mask and (own.settings == model.settings or model.widths not in (own.widths, dense.WIDTHS)):
         return model
     warnings.warn(f"{run.folder} goes on with the model that it began with; load it from there.", stacklevel=3)
     return own

@@ -79,3 +79,10 @@ def test_agrees_with_pyedgeeval():
 def test_plot(tmp_path):
     precision_recall([(lines(100), lines(100))], steps=9).plot(tmp_path / "curve.svg", "$\\odd{$")
     assert "$\\odd{$  F = " in (tmp_path / "curve.svg").read_text()
+
+
+def test_lenient_matching_lets_two_lines_share_one_true_line():
+    truth, doubled = np.zeros((2, 400, 400))
+    truth[200, 50:350] = doubled[[195, 205], 50:350] = 1
+    assert precision_recall([(doubled, truth)]).ods == pytest.approx(2 / 3, abs=0.03)
+    assert precision_recall([(doubled, truth)], one_to_one=False).ods > 0.97

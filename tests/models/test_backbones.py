@@ -10,7 +10,7 @@ from scipy import signal
 
 from skeletonnet.models.promask.backbones import dinov2, vgg16
 from skeletonnet.models.promask.backbones.cache import FeatureCache
-from skeletonnet.models.promask.backbones.checkpoints import Checkpoint
+from skeletonnet.presets.backbones import Checkpoint
 
 # From transformers 5.27's Dinov2Model: channel 100 of hidden states 3, 6, 9 and 12, each after the last norm.
 PUBLISHED = [[-0.0383, 9.531, 0.0026, 0.7249], [-0.7195, -2.3419, -0.5151, 0.033], [0.458, -0.7856, -0.0336, -1.0864]]
@@ -19,7 +19,7 @@ PUBLISHED = [[-0.0383, 9.531, 0.0026, 0.7249], [-0.7195, -2.3419, -0.5151, 0.033
 def test_dinov2_gives_the_publishers_outputs(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     try:
-        backbone = dinov2.load("float32")
+        backbone = dinov2.load()
     except FileNotFoundError:
         pytest.skip("needs DINOv2-small, which is not downloaded")
     features = backbone.features(skimage.data.astronaut()[:448:2, 100:436:2])

@@ -24,9 +24,10 @@ def seen(monkeypatch):
         photos.append(photo)
         rows, cols = photo.shape[0] // 14, photo.shape[1] // 14
         patches = photo.reshape(rows, 14, cols, -1).swapaxes(1, 2).reshape(rows, cols, -1) / 64
-        return np.pad(patches, [(0, 0), (0, 0), (0, dinov2.CHANNELS - patches.shape[-1])])
+        return np.pad(patches, [(0, 0), (0, 0), (0, 1536 - patches.shape[-1])])
 
-    monkeypatch.setattr(dinov2, "load", lambda dtype: SimpleNamespace(features=features))
+    monkeypatch.setattr(dinov2, "load", lambda name, dtype: SimpleNamespace(features=features))
+    monkeypatch.setattr(ProMask, "export_for_prediction", lambda *_: None)  # it needs the real backbone
     monkeypatch.delenv("SKELETONNET_FEATURE_CACHE", raising=False)
     keras.utils.set_random_seed(0)
     return photos
@@ -39,6 +40,7 @@ def bars(count):
         photo = np.zeros((60 + index, 64 + index, 3), np.uint8)
         skeleton, row = np.zeros(photo.shape[:2], np.uint8), 15 + 4 * index
         photo[row - 4 : row + 5, 8:-8], skeleton[row, 12:-12] = 255, 9
+        skeleton[row, [12, -13]] = 7, 8  # diameters, since they vary
         photos.append(photo)
         skeletons.append(skeleton)
     return photos, skeletons
@@ -68,6 +70,17 @@ def test_the_presets_recipe_gives_a_run_that_detect_uses(seen, tmp_path):
     found = skeletonnet.detect(photos[2], model=run, threshold=0.3)
     np.testing.assert_allclose(found.score, model.predict(photos[2])["skeleton"], atol=1e-6)
     assert abs(np.median(np.nonzero(found.image)[0]) - 23) <= 1
+    mask = model.predict(photos[2])["mask"]
+    assert mask[photos[2][..., 0] > 0].mean() > 2 * mask[photos[2][..., 0] == 0].mean()
+
+
+def test_labels_without_diameters_teach_no_mask(seen):
+    photos, skeletons = bars(2)
+    model = ProMask(side=56, mask_weight=1)
+    assert model.examples(photos[0], skeletons[0])[0][0]["mask"].mean() == pytest.approx(9 * 47 / 60 / 64, rel=0.2)
+    plain = ProMask(side=56).evaluate(photos, [one > 0 for one in skeletons], verbose=0)
+    assert model.evaluate(photos, [one > 0 for one in skeletons], verbose=0) == pytest.approx(plain)
+    assert model.evaluate(photos, skeletons, verbose=0) > plain + 0.2
 
 
 def test_the_papers_form_trains_its_backbone_and_loads_without_a_download(tmp_path):

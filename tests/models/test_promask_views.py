@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from skeletonnet.models.promask.views import View, grid, view_photo, view_skeleton
+from skeletonnet.encoding.photos import grid
+from skeletonnet.models.promask.views import View, view_photo, view_skeleton
 
 
 @pytest.mark.parametrize("view", [View(), View(0.72, 16), View(1.2, -20)])

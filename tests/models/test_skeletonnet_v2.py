@@ -14,7 +14,7 @@ from skeletonnet.datasets.samples import horse
 from skeletonnet.inference.network import OnnxNetwork, resolve
 from skeletonnet.layers import CBAM, DCAB, SCSE, CoordConv
 from skeletonnet.models import SkeletonNetV2
-from skeletonnet.models.skeletonnet_v2.export import export_onnx
+from skeletonnet.models.export import export_onnx
 
 OUTPUTS = {"side1", "side2", "side3", "side4", "fused"}
 

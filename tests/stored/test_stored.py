@@ -3,15 +3,19 @@
 `run-1.zip` (the slim form) and `run-1-paper.zip` are the folders that `train` below left after 3 epochs, less their
 logs and with `data.npz`: the masks and labels, and
 the `fused` map and the `skeleton` that its model gave for the first mask.
+
+`promask-1.zip` is such a folder of the recipe `photo`, for a head on features that are all zero.
 """
 
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import skeletonnet
+from skeletonnet.models.promask.backbones import dinov2
 from skeletonnet.training import Run
 
 
@@ -45,3 +49,18 @@ def test_its_training_goes_on(stored, monkeypatch):
     after = train(data, run, epochs=4).history
     assert list(after.index) == [1, 2, 3, 4] and after[:3].equals(before)
     assert after.loss[4] < before.loss[1]
+
+
+def test_a_head_without_a_mask_predicts_and_goes_on(tmp_path, monkeypatch):
+    blind = SimpleNamespace(features=lambda photo: np.zeros((photo.shape[0] // 14, photo.shape[1] // 14, 1536)))
+    monkeypatch.setattr(dinov2, "load", lambda *_: blind)
+    monkeypatch.setattr(skeletonnet.models.ProMask, "export_for_prediction", lambda *_: None)
+    shutil.unpack_archive(Path(__file__).with_name("promask-1.zip"), tmp_path)
+    data = np.load(tmp_path / "data.npz")
+    found = skeletonnet.detect(data["photos"][0], model=tmp_path)
+    np.testing.assert_allclose(found.score, data["map"], atol=1e-3)
+    assert (found.image == data["skeleton"]).all() and found.branches[0].radii is None
+    options = {"recipe": "photo", "epochs": 21, "warmup_steps": 0, "batch_size": 2, "verbose": False}
+    with pytest.warns(UserWarning, match="goes on with the model that it began with"):
+        run = skeletonnet.train(None, (data["photos"], data["labels"]), tmp_path, **options)
+    assert len(run.history) == 21 and run.history.loss[21] < run.history.loss[1]

@@ -7,36 +7,33 @@ import keras
 import numpy as np
 from keras import KerasTensor, layers, ops
 
+from skeletonnet.encoding.patches import PATCH, thumbnail
 from skeletonnet.layers.aspp import ASPP
 from skeletonnet.layers.vector_router import VectorRouter
 from skeletonnet.models.batching import Inputs
 
 from .backbones import dinov2
 from .backbones.cache import FeatureCache
-from .backbones.checkpoints import standardize
-from .views import resize
+from .backbones.standardize import standardize
 
 SIDE, LABELS, LOSS = 294, "gaussian", "cross_entropy"
 OPTIMIZER: dict[str, Any] = {"learning_rate": 1e-3}
-CELL = dinov2.PATCH
-# For each patch, the head writes this many pixels of the map on a side, and reads this many of the photo.
-MAP_PIXELS = 12
-_PHOTO_PIXELS = 8
+CELL = PATCH
+MAP_PIXELS = 12  # on a side of each patch
 
 
-def inputs(photo: np.ndarray, precision: str, cache: FeatureCache | None) -> Inputs:
+def inputs(photo: np.ndarray, backbone: str, precision: str, cache: FeatureCache | None) -> Inputs:
     """The backbone's features for a photo of whole patches, and a smaller copy of it."""
-    compute = partial(_features, precision)
-    features = cache.get(photo, compute) if cache else compute(photo).astype("float16")
-    rows, cols = features.shape[:2]
-    return {"photo": resize(photo, (rows * _PHOTO_PIXELS, cols * _PHOTO_PIXELS)), "features": features}
+    compute = partial(_features, backbone, precision)
+    features = cache.get(photo, compute, backbone) if cache else compute(photo).astype("float16")
+    return {"photo": thumbnail(photo), "features": features}
 
 
-def network(router: int, pretrained: bool) -> keras.Model:
+def network(backbone: str, router: int, pretrained: bool, maps: int) -> keras.Model:
     """A head on frozen DINOv2 features: ASPP at their resolution, the router at twice it, and detail from the photo."""
     coarse, middle, fine = 80, 64, 16
     photo = keras.Input((None, None, 3), dtype="uint8", name="photo")
-    features = keras.Input((None, None, dinov2.CHANNELS), dtype="float16", name="features")
+    features = keras.Input((None, None, dinov2.WIDTHS[backbone] * len(dinov2.TAPS)), dtype="float16", name="features")
     detail = _convolve(_convolve(standardize(photo), 16, 4, strides=2), fine)
     patches = layers.SpatialDropout2D(0.1)(layers.Rescaling(0.25)(features))  # Their deviation is about 4.
 
@@ -50,12 +47,12 @@ def network(router: int, pretrained: bool) -> keras.Model:
 
     factor = MAP_PIXELS // 4
     rare = keras.initializers.Constant(-3)
-    logits = layers.Conv2D(factor**2, 3, padding="same", kernel_initializer="zeros", bias_initializer=rare)(x)
+    logits = layers.Conv2D(maps * factor**2, 3, padding="same", kernel_initializer="zeros", bias_initializer=rare)(x)
     return keras.Model({"photo": photo, "features": features}, ops.depth_to_space(logits, factor))
 
 
-def _features(precision: str, photo: np.ndarray) -> np.ndarray:
-    return dinov2.load(precision).features(photo)
+def _features(backbone: str, precision: str, photo: np.ndarray) -> np.ndarray:
+    return dinov2.load(backbone, precision).features(photo)
 
 
 def _convolve(x: KerasTensor, filters: int, size: int = 3, strides: int = 1) -> KerasTensor:

@@ -1,37 +1,32 @@
 """Bring a photo and its skeleton to the size at which ProMask works, zoomed and tilted if need be."""
 
 import math
-from typing import NamedTuple
+import zlib
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
+from skeletonnet.encoding.photos import resize
+
 GREY = (124, 116, 104)  # ImageNet's mean, which the backbones see as zero.
 
 
 class View(NamedTuple):
-    """A zoom and a tilt, in degrees, about the centre of a frame that stays as it is."""
+    """A zoom and a tilt, in degrees, about the centre of a frame that stays as it is; then a shift, in frames."""
 
     zoom: float = 1.0
     tilt: float = 0.0
+    shift: tuple[float, float] = (0.0, 0.0)
+    border: tuple[int, ...] | None = GREY  # the colour around the photo; None draws its edge outwards
 
-
-def grid(shape: tuple[int, ...], cells: int) -> tuple[int, int]:
-    """Rows and columns of about `cells`² cells in all, in about the proportions of `shape`.
-
-    Proportions go in steps of a third of an octave, so that photos of many sizes share few grids, and batches.
-    """
-    steps = np.clip(round(3 * math.log2(shape[0] / shape[1])), -12, 12)
-    stretch = 2 ** (steps / 6)
-    return max(1, round(cells * stretch)), max(1, round(cells / stretch))
-
-
-def resize(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The image at another size, averaged where it shrinks."""
-    shrinks = image.shape[0] * image.shape[1] > shape[0] * shape[1]
-    return cv2.resize(image, shape[1::-1], interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
+    def placed(self, photo: np.ndarray) -> Self:
+        """Anywhere in the frame, and on any border: a choice that depends on the photo alone, so it can be cached."""
+        rng = np.random.default_rng([zlib.crc32(photo.tobytes()), round(1000 * self.zoom)])
+        border = [GREY, None, None, tuple(rng.integers(0, 256, 3).tolist())][rng.integers(4)]
+        return self._replace(shift=tuple(rng.uniform(-0.5, 0.5, 2) * max(1 - self.zoom, 0)), border=border)
 
 
 def view_photo(photo: np.ndarray, shape: tuple[int, int], view: View) -> np.ndarray:
@@ -39,7 +34,8 @@ def view_photo(photo: np.ndarray, shape: tuple[int, int], view: View) -> np.ndar
     photo = resize(np.ascontiguousarray(photo), shape)
     if view == View():
         return photo
-    return cv2.warpAffine(photo, _matrix(shape, view), shape[::-1], flags=cv2.INTER_CUBIC, borderValue=GREY)
+    mode = cv2.BORDER_REPLICATE if view.border is None else cv2.BORDER_CONSTANT
+    return cv2.warpAffine(photo, _matrix(shape, view), shape[::-1], None, cv2.INTER_CUBIC, mode, view.border or GREY)
 
 
 def view_skeleton(label: np.ndarray, shape: tuple[int, int], view: View) -> np.ndarray:
@@ -63,4 +59,6 @@ def view_skeleton(label: np.ndarray, shape: tuple[int, int], view: View) -> np.n
 
 
 def _matrix(shape: tuple[int, int], view: View) -> np.ndarray:
-    return cv2.getRotationMatrix2D(((shape[1] - 1) / 2, (shape[0] - 1) / 2), view.tilt, view.zoom)
+    matrix = cv2.getRotationMatrix2D(((shape[1] - 1) / 2, (shape[0] - 1) / 2), view.tilt, view.zoom)
+    matrix[:, 2] += np.multiply(view.shift, shape[::-1])
+    return matrix

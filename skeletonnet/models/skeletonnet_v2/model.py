@@ -14,10 +14,10 @@ from skeletonnet.encoding.network import OUTPUTS, Arrays
 from skeletonnet.losses import DiceBCE
 from skeletonnet.models.base import SkeletonModel
 from skeletonnet.models.batching import Example
+from skeletonnet.models.export import export_onnx
 from skeletonnet.models.optimizer import KernelMuon
 
 from . import dense, slim
-from .export import export_onnx
 from .validation import best_threshold
 
 FORMS: dict[str, Any] = {"slim": slim, "paper": dense}

@@ -12,7 +12,7 @@ import numpy as np
 from skeletonnet.atomic import atomic_path
 
 VARIABLE = "SKELETONNET_FEATURE_CACHE"
-MAX_BYTES = 16 * 2**30
+MAX_BYTES = 32 * 2**30
 
 
 class FeatureCache:
@@ -32,10 +32,12 @@ class FeatureCache:
             self.folder = Path(self._temporary.name)
         self._room = min(max_bytes, shutil.disk_usage(self.folder).free // 2)
 
-    def get(self, photo: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """The stored features of `photo`, or `compute(photo)`."""
+    def get(
+        self, photo: np.ndarray, compute: Callable[[np.ndarray], np.ndarray], backbone: str = "dinov2"
+    ) -> np.ndarray:
+        """This backbone's stored features of `photo`, or `compute(photo)`."""
         digest = hashlib.sha256(np.ascontiguousarray(photo).data).hexdigest()
-        path = self.folder / f"{photo.shape[0]}x{photo.shape[1]}-{digest[:32]}.npy"
+        path = self.folder / f"{backbone}-{photo.shape[0]}x{photo.shape[1]}-{digest[:32]}.npy"
         if path.exists():
             return np.load(path)
         features = compute(photo).astype("float16")

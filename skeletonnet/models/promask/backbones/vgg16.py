@@ -2,14 +2,8 @@
 
 import keras
 
-from skeletonnet.models.promask.backbones.checkpoints import Checkpoint
+from skeletonnet.presets.backbones import CHECKPOINTS
 
-CHECKPOINT = Checkpoint(
-    "timm/vgg16.tv_in1k",
-    "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
-    "SKELETONNET_VGG16",
-    "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
-)
 STAGES = ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3))  # Channels and convolutions.
 STRIDE = 16
 
@@ -36,7 +30,7 @@ def build() -> keras.Model:
 
 def pretrain(network: keras.Model) -> None:
     """Give a network from `build` the published weights."""
-    published = CHECKPOINT.read()
+    published = CHECKPOINTS["vgg16"].read()
     numbers = sorted({int(name.split(".")[1]) for name in published if name.startswith("features.")})
     convolutions = [layer for layer in network.layers if layer.weights]
     for layer, number in zip(convolutions, numbers, strict=True):

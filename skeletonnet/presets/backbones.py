@@ -1,4 +1,4 @@
-"""Published weights: where they come from, and proof that they are the right ones."""
+"""The published weights of backbones: where they come from, and proof that they are the right ones."""
 
 import hashlib
 import os
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from keras import KerasTensor, ops
 
 FILE = "model.safetensors"
 
@@ -54,7 +53,23 @@ class Checkpoint:
         )
 
 
-def standardize(photos: KerasTensor) -> KerasTensor:
-    """RGB values of 0 to 255, less ImageNet's mean and over its deviation, as both backbones expect."""
-    mean, deviation = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], "float32") * 255
-    return (ops.cast(photos, "float32") - mean) / deviation
+CHECKPOINTS = {
+    "dinov2": Checkpoint(
+        "facebook/dinov2-small",
+        "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+        "SKELETONNET_DINOV2",
+        "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    ),
+    "dinov2-base": Checkpoint(
+        "facebook/dinov2-base",
+        "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
+        "SKELETONNET_DINOV2_BASE",
+        "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+    ),
+    "vgg16": Checkpoint(
+        "timm/vgg16.tv_in1k",
+        "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
+        "SKELETONNET_VGG16",
+        "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+    ),
+}
