@@ -44,7 +44,7 @@ setup(
         "numpy>=2",
         "onnx",
         "onnxruntime",
-        "opencv-python-headless",
+        "opencv-python-headless>=4.12",
         "pandas",
         "pillow",
         "pydantic>=2",

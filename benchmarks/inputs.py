@@ -2,9 +2,11 @@
 
 import cv2
 import numpy as np
+import shapely
 from scipy import ndimage
 
 from skeletonnet.datasets.synthetic import shape
+from skeletonnet.raster.balls import fill_balls
 
 
 def shapes(count: int, size: int) -> list[np.ndarray]:
@@ -44,3 +46,29 @@ def cloud(count: int) -> np.ndarray:
     """About this many points, at random, inside one creature."""
     rng, pixels = np.random.default_rng(0), np.argwhere(shapes(1, 1024)[0])
     return pixels[rng.integers(len(pixels), size=count)] + rng.uniform(-0.5, 0.5, (count, 2))
+
+
+def tubes(side: int) -> np.ndarray:
+    """Winding tubes 3 to 12 voxels wide, which fill about a fiftieth of a cube."""
+    rng, count = np.random.default_rng(side), side**3 // 250_000
+    headings = rng.normal(size=(count, 1, 3)) + np.cumsum(rng.normal(0, 0.08, (count, 150, 3)), axis=1)
+    paths = rng.uniform(0, side, (count, 1, 3)) + np.cumsum(headings / np.linalg.norm(headings, axis=2)[..., None], 1)
+    radii, blank = np.repeat(rng.uniform(1.5, 6, count), 150), np.zeros((side,) * 3, np.uint8)
+    return fill_balls(blank, paths.reshape(-1, 3), radii, np.ones(len(radii), np.int32)).view(bool)
+
+
+def ponds(count: int) -> np.ndarray:
+    """Polygons around random walks."""
+    rng = np.random.default_rng(count)
+    headings = np.cumsum(rng.normal(0, 0.4, (count, 30)), axis=1)
+    walks = 20 * np.cumsum(np.stack([np.cos(headings), np.sin(headings)], axis=2), axis=1)
+    return shapely.buffer(
+        shapely.linestrings(walks + 2000 * np.arange(count)[:, None, None]), rng.uniform(5, 30, count)
+    )
+
+
+def comb(size: int) -> np.ndarray:
+    """A thick back with a tooth 12 pixels wide for every 36."""
+    image = np.zeros((size, size), bool)
+    image[: size // 4], image[:, np.arange(size) % 36 < 12] = True, True
+    return np.pad(image, 2)

@@ -40,12 +40,6 @@ def table(image, **options):
     return skeletonnet.extract(image, **options).table()
 
 
-def gaara_thin(volume):
-    import gaara
-
-    return gaara.thin(volume.view(np.uint8).T)
-
-
 def kimimaro_all(labels, spacing):
     import kimimaro
 
@@ -92,7 +86,7 @@ def volumes(data):
     for file in sorted(data.glob("volumes/*.nii.gz")):
         shape = read_shape(file)
         ours = [partial(one, spacing=shape.calibration.spacing) for one in (lines, table)]
-        methods = ours[0], importlib.util.find_spec("gaara") and gaara_thin, peers.thinning, ours[1], peers.table
+        methods = ours[0], importlib.util.find_spec("gaara") and peers.gaara_thin, peers.thinning, ours[1], peers.table
         line(f"`{file.name}`", *(cell(*apart(timed, one, [shape.pixels], small)) if one else "" for one in methods))
     header("Labels", "To a table", "kimimaro")
     shape = read_shape(data / "volumes/neurites.tif", labels=True)

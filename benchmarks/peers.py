@@ -65,6 +65,24 @@ def to_networkx(skeleton):
     return skeleton_to_nx(skeleton)
 
 
+def sholl(skeleton):
+    from skan import sholl_analysis
+
+    return sholl_analysis(skeleton, center=skeleton.coordinates[0], shells=np.arange(10.0, 200, 10))
+
+
+def centerline(polygons):
+    import pygeoops
+
+    return pygeoops.centerline(polygons)
+
+
+def gaara_thin(volume):
+    import gaara
+
+    return gaara.thin(volume.view(np.uint8).T)
+
+
 def cloud(points):
     """Bin at about four points a cell, close, and thin."""
     from scipy import ndimage

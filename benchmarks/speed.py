@@ -1,8 +1,12 @@
 """Time each feature through each interface, beside its peer in the same run. Use an otherwise idle machine.
 
-python benchmarks/speed.py [masks] [tables] [edits] [large] [files] [commands] [keras] [lines] [photos]
+python benchmarks/speed.py [masks] [tables] [edits] [large] [growth] [volumes] [polygons] [files] [commands] [keras]
+[lines] [photos]
+
+The peers gaara and pygeoops are optional.
 """
 
+import importlib.util
 import shutil
 import sys
 import tempfile
@@ -19,6 +23,7 @@ from timing import apart, cell, header, line, row, timed, timed_process
 
 import pointcloud
 import skeletonnet
+from skeletonnet.datasets.samples import scanned_tree
 
 COMMAND = shutil.which("skeletonnet", path=Path(sys.executable).parent)
 
@@ -39,6 +44,10 @@ def traced(mask):
     skeleton = skeletonnet.extract(mask)
     skeleton.table()
     return skeleton
+
+
+def profile(skeleton):
+    return skeleton.profile(skeleton.mask)
 
 
 def save(skeleton, path):
@@ -84,10 +93,16 @@ def edits(folder):
         "`prune`": (methodcaller("prune", 10), peers.prune),
         "`main_axis`": (methodcaller("main_axis"), peers.main_axis),
         "`to_networkx`": (methodcaller("to_networkx"), peers.to_networkx),
-        **{f"`{name}`": (methodcaller(name), None) for name in ("extend_tips", "merge_junctions", "reconstruct")},
+        "`sholl`": (methodcaller("sholl", np.arange(10.0, 200, 10)), peers.sholl),
+        "`join_gaps`": (methodcaller("join_gaps", 10), None),
+        "`profile`": (profile, None),
+        **{
+            f"`{name}`": (methodcaller(name), None)
+            for name in ("objects", "rooted", "extend_tips", "merge_junctions", "reconstruct")
+        },
         **{
             f"`save`, {name}": (partial(save, path=folder / f"out.{name}"), None)
-            for name in ("png", "svg", "geojson", "swc", "csv")
+            for name in ("png", "svg", "geojson", "gpkg", "swc", "vtk", "csv")
         },
     }
     for name, functions in jobs.items():
@@ -108,6 +123,39 @@ def large(folder):
         row(f"{count:,} points", [inputs.cloud(count)], pointcloud.skeletonize, peers.cloud, warm_up=inputs.cloud(5000))
 
 
+def growth(folder):
+    header("Ten times the pixels", "810²", "2560²", "8100²")
+    shape = np.float32(inputs.shapes(1, 2560)[0])
+    for name, make, job, prepare in [
+        ("A comb, to a table", inputs.comb, table, np.asarray),
+        ("`reconstruct`", lambda side: cv2.resize(shape, (side, side)) > 0.5, methodcaller("reconstruct"), traced),
+    ]:
+        line(name, *(cell(*apart(timed, job, [make(side)], None, prepare)) for side in (810, 2560, 8100)))
+
+
+def if_installed(module, function, items):
+    return cell(*apart(timed, function, items)) if importlib.util.find_spec(module) else ""
+
+
+def volumes(folder):
+    header("Drawn tubes", "`skeletonize`", "gaara", "scikit-image", "To a table", "With skan")
+    for side in (128, 280):
+        items = [inputs.tubes(side)]
+        cells = [cell(*apart(timed, one, items)) for one in (default, peers.thinning, table, peers.table)]
+        line(f"{side}³", cells[0], if_installed("gaara", peers.gaara_thin, items), *cells[1:])
+
+
+def frame(shapes):
+    return skeletonnet.extract(shapes).to_geodataframe()
+
+
+def polygons(folder):
+    header("Drawn polygons", "To a GeoDataFrame", "pygeoops")
+    for count in (1, 100, 1000):
+        items = [inputs.ponds(count)]
+        line(f"{count:,}", cell(*apart(timed, frame, items)), if_installed("pygeoops", peers.centerline, items))
+
+
 def files(folder):
     header("File to file, in Python", "Default", "scikit-image")
     mask = min(inputs.shapes(30, 256), key=lambda mask: abs(mask.sum() - 15_000))
@@ -122,6 +170,8 @@ def files(folder):
 
 
 def commands(folder):
+    import geopandas
+
     def ours(*arguments, repeats=5, environment=None):
         return cell(*apart(timed_process, [COMMAND, *arguments], repeats, environment))
 
@@ -139,6 +189,15 @@ def commands(folder):
     line("One mask, the very first time", ours(*one, repeats=1, environment=empty_cache), "")
     line("One mask", ours(*one), peer(many / "0.png"))
     line("One cloud", ours("predict", cloud, "-o", folder / "one.pts"), peer(cloud))
+    np.save(folder / "tubes.npy", inputs.tubes(280))
+    np.save(folder / "tree.npy", scan := scanned_tree())
+    geopandas.GeoSeries(inputs.ponds(100), crs=32633).to_file(folder / "ponds.gpkg")
+    for name, source, out in [
+        ("A volume of 280³, to SWC", "tubes.npy", "a.swc"),
+        (f"A scan of {len(scan):,} points, to SWC", "tree.npy", "b.swc"),
+        ("100 polygons", "ponds.gpkg", "c.gpkg"),
+    ]:
+        line(name, ours("predict", folder / source, "-o", folder / out, repeats=3), "")
     line("1,000 masks, one core", ours("predict", many, "-o", folder / "serial", "-j", "1", repeats=3), peer(many))
     line("1,000 masks, two cores", ours("predict", many, "-o", folder / "parallel", "-j", "2", repeats=3), "")
 
@@ -203,12 +262,13 @@ def photos(folder):
         photo = cv2.resize(astronaut(), (side, side))
         cv2.imwrite(folder / "photo.jpg", photo[..., ::-1])
         command = [COMMAND, "predict", folder / "photo.jpg", "--photo", "-o", folder / "out.png"]
-        cells = [apart(timed, method, [photo]) for method in methods] + [apart(timed_process, command, 1)]
+        cells = [apart(timed, method, [photo]) for method in methods] + [apart(timed_process, command, 3)]
         line(f"{side}²", *(cell(*one) for one in cells))
 
 
 if __name__ == "__main__":
-    groups = {group.__name__: group for group in (masks, tables, edits, large, files, commands, keras, lines, photos)}
+    everything = masks, tables, edits, large, growth, volumes, polygons, files, commands, keras, lines, photos
+    groups = {group.__name__: group for group in everything}
     for name in sys.argv[1:] or groups:
         with tempfile.TemporaryDirectory() as scratch:
             groups[name](Path(scratch))

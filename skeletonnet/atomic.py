@@ -8,8 +8,8 @@ from pathlib import Path
 
 def suffix_of(path: str | os.PathLike[str]) -> str:
     """A file's extension in lower case. That of NIfTI may have two parts."""
-    name = Path(path).name.lower()
-    return ".nii.gz" if name.endswith(".nii.gz") else Path(name).suffix
+    path = path if isinstance(path, Path) else Path(path)
+    return ".nii.gz" if path.name.lower().endswith(".nii.gz") else path.suffix.lower()
 
 
 @contextmanager

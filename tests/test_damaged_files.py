@@ -1,18 +1,24 @@
-"""Every reader gives a result or a clear error for a damaged file. SKELETONNET_DAMAGED_FILES sets how many."""
+"""Every reader gives a result or a clear error for a damaged file. SKELETONNET_DAMAGED_FILES sets how many each."""
 
 import importlib.util
 import os
 import re
 import zlib
 
+import geopandas
+import laspy
 import numpy as np
 import pytest
+import shapely
 import tifffile
 from PIL import Image
 
 import pointcloud
 import skeletonnet
+from pointcloud.io.files import read_crs
 from skeletonnet.io import images
+from skeletonnet.io.swc import read_swc
+from skeletonnet.io.vectors import read_features
 
 MASK = np.pad(np.full((9, 30), 255, np.uint8), 7)
 COLOUR = np.dstack([MASK, MASK // 2, 0 * MASK])
@@ -36,6 +42,23 @@ def compressed_pcd(path):
     open3d.t.io.write_point_cloud(str(path), open3d.t.geometry.PointCloud(POINTS), compressed=True)
 
 
+def las(path):
+    cloud = laspy.create(point_format=6)
+    cloud.header.add_crs(PONDS.crs)
+    cloud.xyz = POINTS
+    cloud.write(path)
+
+
+def geotiff(path):
+    place = skeletonnet.Transform([5e5, 6e6], [[0, -2], [2, 0]], "m", PONDS.crs, is_map=True)
+    skeletonnet.extract(MASK, spacing=place).save(path)
+
+
+def shapes(path):
+    return shapely.get_coordinates(read_features(path).shapes) != 0
+
+
+PONDS = geopandas.GeoDataFrame({"name": ["a", "b"]}, geometry=shapely.box([0, 50], 0, [40, 60], 9), crs=32633)
 IMAGES = {
     **{f"grey.{suffix}": pillow(MASK) for suffix in ("png", "jpg", "bmp", "gif", "pgm")},
     "alpha.png": pillow(np.dstack([COLOUR, MASK])),
@@ -64,8 +87,18 @@ CLOUDS = {
     "binary compressed.pcd": compressed_pcd,
     "labels.seg": text("1\n2\n" * 20),
 }
-SAMPLES = IMAGES | VOLUMES | CLOUDS
-FILES_EACH = -(-int(os.environ.get("SKELETONNET_DAMAGED_FILES", 500)) // len(SAMPLES))
+MAPS = {f"ponds.{suffix}": PONDS.to_file for suffix in ("geojson", "gpkg", "shp")}
+OTHERS = {"map.tif": geotiff, "scan.las": las, "scan.laz": las, "tree.swc": BEAM.save}
+SAMPLES = IMAGES | VOLUMES | CLOUDS | MAPS | OTHERS
+FILES = int(os.environ.get("SKELETONNET_DAMAGED_FILES", 30))
+
+
+def reader_of(name):
+    """Samples that one reader takes share its number of files."""
+    suffix = name.rpartition(".")[2]
+    if name in IMAGES:
+        return suffix if suffix in ("tif", "npy") else "Pillow"
+    return "text" if suffix in ("pts", "csv") else suffix if name in CLOUDS else name
 
 
 def damage(whole, rng):
@@ -105,15 +138,21 @@ def test_a_damaged_file_gives_a_result_or_an_error_that_names_it(tmp_path, name)
         pytest.skip("needs Open3D")
     if name in IMAGES:
         readers = [images.read_mask, images.read_labels, images.read_skeleton, images.read_photo]
-    elif name in VOLUMES:
+    elif name in VOLUMES or name == "map.tif":
         readers = [images.read_mask, images.read_labels]
+    elif name in MAPS:
+        readers = [shapes]
+    elif name == "tree.swc":
+        readers = [lambda path: read_swc(path).points]
+    elif name.startswith("scan"):
+        readers = [pointcloud.read, lambda path: np.array(read_crs(path) is None)]
     else:
         readers = [pointcloud.read_seg if name.endswith(".seg") else pointcloud.read]
     path, rng = tmp_path / name, np.random.default_rng(zlib.crc32(name.encode()))
     SAMPLES[name](path)
     whole, refused = path.read_bytes(), 0
     assert readers[0](path).any()
-    for _ in range(FILES_EACH):
+    for _ in range(max(FILES // [*map(reader_of, SAMPLES)].count(reader_of(name)), 12)):
         path.write_bytes(damage(whole, rng))
         for read in readers:
             try:
@@ -122,3 +161,12 @@ def test_a_damaged_file_gives_a_result_or_an_error_that_names_it(tmp_path, name)
                 assert str(error).startswith(f"{path}: ")
                 refused += 1
     assert refused
+
+
+def test_tiff_pages_that_lead_round_in_a_circle_end(tmp_path):
+    tifffile.imwrite(path := tmp_path / "ring.tif", MASK, metadata=None)
+    data = bytearray(path.read_bytes())
+    link = 10 + 12 * int.from_bytes(data[8:10], "little")  # after the first page's tags
+    data[link : link + 4] = (8).to_bytes(4, "little")
+    path.write_bytes(data)
+    assert (images.read_mask(path) == (MASK > 0)).all()

@@ -3,6 +3,7 @@
 import doctest
 import importlib
 import inspect
+import pkgutil
 import re
 import shlex
 from pathlib import Path
@@ -42,7 +43,7 @@ def examples(page):
 @pytest.fixture
 def workspace(tmp_path, monkeypatch):
     """Small stand-ins for the files that the examples name. Each training run stops after its first step."""
-    from skeletonnet.models import SkeletonNetV2
+    from skeletonnet.models import ProMask, SkeletonNetV2
     from skeletonnet.models.promask.backbones import vgg16
     from skeletonnet.training.progress import Progress
 
@@ -55,7 +56,8 @@ def workspace(tmp_path, monkeypatch):
     monkeypatch.setattr(Progress, "spent", lambda self, *_: float(self.steps > 0))
     monkeypatch.setattr("skeletonnet.cli.train.SYNTHETIC_IMAGES", 16)
     monkeypatch.setattr(vgg16, "pretrain", lambda network: None)  # a download of 553 MB
-    monkeypatch.setattr(SkeletonNetV2, "export_for_prediction", lambda *_: None)  # slow, and what `export` does
+    for model in (SkeletonNetV2, ProMask):
+        monkeypatch.setattr(model, "export_for_prediction", lambda *_: None)  # slow, and what `export` does
     for index in range(3):
         mask, label = synthetic.shape(index)
         photo = np.dstack([mask * np.uint8(tone) for tone in (200, 120, 60)])
@@ -95,11 +97,24 @@ def test_the_examples_run(page, workspace, has_backbone):
         pytest.skip("the examples on photos need DINOv2-small, which is not downloaded; the others ran")
 
 
-@pytest.mark.parametrize("package", ["", ".layers", ".losses", ".models"])
-def test_the_api_table_has_every_public_name(package):
-    table = (ROOT / "docs/cli.md").read_text("utf-8").partition("## Python API")[2]
-    names = [*importlib.import_module(f"skeletonnet{package}").__all__, *pointcloud.__all__]
-    assert [one for one in names if not re.search(rf"`(skeletonnet\.)?{one}\b", table)] == []
+def api_calls():
+    """Each call on the API's page, by its full name, with its parameters as they are written there."""
+    for section in (ROOT / "docs/api.md").read_text("utf-8").split("\n## `")[1:]:
+        for call, parameters in re.findall(r"^\| `([\w.]+)(\(.*?\))` \|", section, re.M):
+            yield f"{section.partition('`')[0]}.{call}", parameters
+
+
+@pytest.mark.parametrize(("call", "written"), list(api_calls()))
+def test_the_api_page_has_the_real_signatures(call, written):
+    real = inspect.signature(pkgutil.resolve_name(call)).parameters.values()
+    assert written == str(inspect.Signature([one.replace(annotation=one.empty) for one in real if one.name != "self"]))
+
+
+@pytest.mark.parametrize("owner", ["", ".layers", ".losses", ".models", ".Skeleton", ".Transform", None])
+def test_the_api_page_has_every_public_call(owner):
+    holder = pkgutil.resolve_name(prefix := "pointcloud" if owner is None else f"skeletonnet{owner}")
+    names = getattr(holder, "__all__", None) or [one for one in vars(holder) if not one.startswith("_")]
+    assert {f"{prefix}.{one}" for one in names if callable(getattr(holder, one))} <= dict(api_calls()).keys()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

@@ -69,10 +69,14 @@ class Axis:
         return np.maximum(offset[:, 0], offset[:, 1]) * (self.parent >= 0)
 
     @cached_property
+    def halves(self) -> np.ndarray:
+        """(N, 2): whether each coordinate lies exactly between two pixels."""
+        return self.discs.points - np.floor(self.discs.points) == 0.5
+
+    @cached_property
     def positions(self) -> np.ndarray:
         """Where to draw each node. One on a pixel's corner is nudged into the pixel that its line goes on through."""
-        points = self.discs.points.copy()
-        halves = points - np.floor(points) == 0.5
+        points, halves = self.discs.points.copy(), self.halves
         corners = np.flatnonzero(halves[:, 0] & halves[:, 1] & (self.parent >= 0))
         points[corners] += NUDGE * np.sign(points[self.parent[corners]] - points[corners])
         return points
@@ -80,13 +84,22 @@ class Axis:
     @cached_property
     def extent(self) -> np.ndarray:
         """The longer side of each object's bounding box."""
-        points, radii = self.discs.points, self.discs.radii[:, None]
-        return (self.per_object(np.maximum, points + radii) - self.per_object(np.minimum, points - radii)).max(axis=1)
+        radii = self.discs.radii
+        sides = (
+            self.per_object(np.maximum, one + radii) - self.per_object(np.minimum, one - radii)
+            for one in self.discs.points.T
+        )
+        return np.maximum(*sides)
 
     @cached_property
     def thickness(self) -> np.ndarray:
         """Each object's area over its outline: half the width of a stroke."""
-        return self.per_object(np.add, self.discs.areas.astype(float)) / self.per_object(np.add, self.discs.outlines)
+        return self.per_object(np.add, self.discs.areas.astype(float)) / self.outline
+
+    @cached_property
+    def outline(self) -> np.ndarray:
+        """How many pixel sides each object's outline has."""
+        return self.per_object(np.add, self.discs.outlines)
 
     @cached_property
     def scale(self) -> np.ndarray:

@@ -43,12 +43,13 @@ def _show_version(asked: bool) -> None:
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Clean, measurable centre lines from masks, point clouds and photos."""
+    """Clean, measurable centre lines from masks, volumes, polygons, point clouds and images."""
 
 
 def main() -> None:
     """Run the command line."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    gc.set_threshold(200_000)  # imports make far more objects than the usual 700, and none of them is garbage
     try:
         app(prog_name="skeletonnet")
     finally:

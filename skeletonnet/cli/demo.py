@@ -1,7 +1,7 @@
 """`skeletonnet demo`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,43 +11,49 @@ _IMAGE_SEED = 9
 def demo(
     out: Annotated[Path, typer.Option("--out", "-o", help="The picture to write.")] = Path("skeletonnet-demo.png"),
 ) -> None:
-    """Skeletonize a mask, a point cloud and a noisy image, and draw them beside scikit-image's result."""
-    import numpy as np
+    """Skeletonize a mask, beside scikit-image; a noisy image; a volume; and a point cloud."""
     from matplotlib.collections import LineCollection
     from matplotlib.figure import Figure
+
+    from skeletonnet.atomic import atomic_path
+
+    from .first_use import explained
+
+    figure = Figure(figsize=(16, 3.3), layout="constrained")
+    axes = figure.subplots(1, 5, width_ratios=[6, 6, 5, 5, 5])
+    with explained():
+        for ax, (title, skeleton, columns) in zip(axes, _panels(axes), strict=True):
+            lines = [skeleton.to_world(one.points)[:, columns] for one in skeleton.branches]
+            ax.add_collection(LineCollection(lines, color="crimson", linewidths=1.5 if len(lines) < 100 else 0.8))
+            ax.set(title=f"{title}: {len(lines)} branches", aspect="equal")
+            ax.set_axis_off()
+            typer.echo(ax.get_title())
+    with atomic_path(out) as partial:
+        figure.savefig(partial, format=out.suffix[1:].lower() or "png", dpi=100)
+    typer.echo(f"Wrote {out}")
+
+
+def _panels(axes: Any) -> list[tuple[str, Any, list[int]]]:
+    """Draw each input, and give its title, its skeleton, and the two of its coordinates that are shown."""
+    import numpy as np
     from skimage.morphology import skeletonize
 
     import pointcloud
     import skeletonnet
-    from skeletonnet.atomic import atomic_path
-    from skeletonnet.datasets import synthetic_lines
+    from skeletonnet.datasets import samples, synthetic_lines
     from skeletonnet.datasets.augment import roughen
-    from skeletonnet.datasets.samples import horse
 
-    rng = np.random.default_rng(0)
-    mask = roughen(horse(), 0.7, 1.5, rng)  # as a segmentation model would leave it
-    cloud = pointcloud.sample_cloud(horse(), rng, density=0.3)
-    image = synthetic_lines.image(_IMAGE_SEED, size=328)[0]
-    panels = {
-        "scikit-image": skeletonnet.Skeleton.from_image(skeletonize(mask)),
-        "skeletonnet": skeletonnet.extract(mask),
-        "skeletonnet, from points": pointcloud.extract(cloud),
-        "skeletonnet, from an image": skeletonnet.detect(image, model="lines"),
-    }
-    figure = Figure(figsize=(14, 3.4), layout="constrained")
-    for index, (title, skeleton) in enumerate(panels.items()):
-        ax = figure.add_subplot(1, 4, index + 1)
-        if index == 3:
-            ax.imshow(image, cmap="gray")
-        else:
-            ax.imshow(mask * (index < 2), cmap="Greys", vmin=0, vmax=4)
-        if index == 2:
-            ax.scatter(cloud[:, 0], cloud[:, 1], s=1, c="silver", linewidths=0)
-        lines = [skeleton.to_world(one.points) for one in skeleton.branches]
-        ax.add_collection(LineCollection(lines, color="crimson", linewidths=0.8 if index == 3 else 1.5))
-        ax.set_title(f"{title}: {len(skeleton.branches)} branches")
-        ax.set_axis_off()
-        typer.echo(ax.get_title())
-    with atomic_path(out) as partial:
-        figure.savefig(partial, format=out.suffix[1:].lower() or "png", dpi=110)
-    typer.echo(f"Wrote {out}")
+    mask = roughen(samples.horse(), 0.7, 1.5, np.random.default_rng(0))  # as a segmentation model would leave it
+    image, volume, cloud = synthetic_lines.image(_IMAGE_SEED, size=328)[0], samples.airways(), samples.scanned_tree()
+    for ax in axes[:2]:
+        ax.imshow(mask, cmap="Greys", vmin=0, vmax=4)
+    axes[2].imshow(image, cmap="gray")
+    axes[3].imshow(np.sqrt(volume.sum(axis=1)), cmap="Greys", vmax=9)
+    axes[4].scatter(cloud[::4, 0], cloud[::4, 2], s=1, c="darkgrey", linewidths=0)
+    return [
+        ("A mask, by scikit-image", skeletonnet.Skeleton.from_image(skeletonize(mask)), [0, 1]),
+        ("By skeletonnet", skeletonnet.extract(mask), [0, 1]),
+        ("An image", skeletonnet.detect(image, model="lines"), [0, 1]),
+        ("A volume", skeletonnet.extract(volume), [0, 2]),
+        ("A point cloud", pointcloud.extract(cloud), [0, 2]),
+    ]

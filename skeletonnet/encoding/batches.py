@@ -14,7 +14,10 @@ _MOST_OBJECTS = 64
 def batches(queries: Queries) -> Iterator[tuple[np.ndarray, Arrays]]:
     """Each batch's inputs, after the number of the query in each of its slots; -1 marks padding."""
     for part in queries.of_small_objects():
-        yield _stack(queries, [part])
+        inputs = {"canvas": part.canvas, "sites": part.sites, "prior": queries.features(part.queries)}
+        yield part.queries[None], {name: values[None] for name, values in inputs.items()}
+    if not queries.pictured.any():
+        return
     batch: list[Part] = []
     counts = np.diff(queries.starts)
     objects = np.flatnonzero(counts * queries.pictured)

@@ -37,19 +37,24 @@ class Queries:
         Which objects are large enough for a picture of their own.
     """
 
-    def __init__(self, axis: Axis, *, skip_plain_strokes: bool = False) -> None:
+    def __init__(
+        self, axis: Axis, pictures: bool = True, *, skip_plain_strokes: bool = False, sure_from: float = np.inf
+    ) -> None:
         self.axis, self.geometric = axis, geometric_scores(axis)
         self._features = features.Features(axis)
-        open_nodes = candidates(axis)
-        asked = np.column_stack([open_nodes, ties.tied(axis) & (self.geometric > 0)[:, None]])
-        if skip_plain_strokes:  # one with no side branch is followed to its ends whatever its scores
+        open_nodes, is_sure = candidates(axis), axis.reach >= sure_from * axis.unit
+        self.geometric[is_sure] = 1
+        asked = np.column_stack([open_nodes & ~is_sure, ties.tied(axis) & (self.geometric > 0)[:, None]])
+        if (
+            skip_plain_strokes and is_stroke(axis).any()
+        ):  # one with no side branch is followed to its ends whatever its scores
             branched = axis.per_object(np.logical_or, open_nodes & ~axis.continues)
             asked &= axis.per_node(branched | ~is_stroke(axis))[:, None]
         self.nodes, column = np.nonzero(asked)
         self.is_tie = column > 0
         self.ties = ties.Ties(axis, self.nodes[self.is_tie], column[self.is_tie] - 1)
         self.starts = np.searchsorted(self.nodes, axis.starts)
-        self.pictured = axis.per_object(np.add, axis.discs.outlines) >= _LEAST_PICTURED
+        self.pictured = pictures & (axis.outline >= _LEAST_PICTURED)
         self._tie_rows = np.zeros(len(self.nodes), np.float32)
         self._tie_rows[self.is_tie] = self.ties.rows()
 

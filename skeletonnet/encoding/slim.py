@@ -17,7 +17,9 @@ from .queries import Queries
 
 @dataclass(frozen=True)
 class Slim:
-    """The slim form reads masks, and scores the nodes of their exact axis. It has no settings."""
+    """The slim form reads masks, and scores the nodes of their exact axis."""
+
+    pictures: bool = True  # if not, every object gets the blank one
 
     reads: ClassVar[str] = "masks"
     finish: ClassVar[str] = "axis"
@@ -27,15 +29,15 @@ class Slim:
         "sites": (None, 2),
     }
 
-    def score(self, proposal: Proposal, run: Run) -> Scores:
-        """The fused output, for each node of the axis."""
-        queries = Queries(proposal.axis, skip_plain_strokes=True)
+    def score(self, proposal: Proposal, run: Run, sure_from: float = np.inf) -> Scores:
+        """The fused output for each node of the axis, or 1 from a reach of `sure_from` on."""
+        queries = Queries(proposal.axis, self.pictures, skip_plain_strokes=True, sure_from=sure_from)
         return decode(queries, _ask(queries, run, ["fused"])["fused"])
 
     def maps(self, mask: np.ndarray, run: Run, names: Sequence[str] = OUTPUTS) -> Arrays:
         """The named outputs as maps of the mask's size; zero off the axis."""
         proposal = Proposal(mask)
-        queries = Queries(proposal.axis)
+        queries = Queries(proposal.axis, self.pictures)
         return {name: proposal.score_map(decode(queries, one)) for name, one in _ask(queries, run, names).items()}
 
 

@@ -18,8 +18,7 @@ WEIGHT = 0.5  # of a tie in the loss, beside an edge of one pixel
 
 def tied(axis: Axis) -> np.ndarray:
     """(N, 2): whether each node lies between two rows, or between two columns. One on a corner is no tie."""
-    halves = axis.discs.points % 1 == 0.5
-    return halves & ~halves[:, ::-1]
+    return axis.halves & ~axis.halves[:, ::-1]
 
 
 @dataclass(frozen=True)

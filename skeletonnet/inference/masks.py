@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from os import PathLike
 from typing import Literal, cast
 
@@ -20,6 +20,7 @@ from skeletonnet.masks import as_labels, as_mask
 from skeletonnet.raster import cleaning
 from skeletonnet.skeleton.crossings import tidy
 from skeletonnet.skeleton.inside import keep_inside
+from skeletonnet.skeleton.paths import Paths
 from skeletonnet.skeleton.skeleton import Skeleton
 from skeletonnet.skeleton.time_lapse import TimeLapse
 from skeletonnet.skeleton.transform import Transform
@@ -96,14 +97,18 @@ def extract(
 
 
 def measured(found: Proposed | OwnLines, transform: Transform) -> Skeleton:
-    """The lines that were found, smoothed, inside their objects, and with their true widths."""
-    ids, metric = found.ids, transform.metric
-    paths = tidy(found.paths(), metric)
-    paths = centre_tubes(paths, metric, ids) if ids.ndim == 3 else paths
-    paths = measure_widths(keep_inside(paths, ids) if found.lies_inside else paths, metric, ids)
+    """The skeleton of what was found. Its lines are measured when they are first asked for."""
+    ids, paths = found.ids, partial(_true_paths, found, transform.metric)
     return Skeleton(
         paths, ids.shape, transform, mask=ids, image=found.image, score=found.score, filled_holes=found.filled
     )
+
+
+def _true_paths(found: Proposed | OwnLines, metric: np.ndarray) -> Paths:
+    """The lines, smoothed, inside their objects, and with their true widths."""
+    ids, paths = found.ids, tidy(found.paths(), metric)
+    paths = centre_tubes(paths, metric, ids) if ids.ndim == 3 else paths
+    return measure_widths(keep_inside(paths, ids) if found.lies_inside else paths, metric, ids)
 
 
 def as_transform(

@@ -39,7 +39,8 @@ class OnnxNetwork:
     def __init__(self, session: Session) -> None:
         metadata, self.run = session.metadata, session.run
         self.threshold, settings = float(metadata["threshold"]), json.loads(metadata.get("settings", "null"))
-        self.encoding = Slim() if metadata["form"] == "slim" else Dense(**settings) if settings else AS_IN_PAPER
+        is_slim = metadata["form"] == "slim"
+        self.encoding = Slim(**settings or {}) if is_slim else Dense(**settings) if settings else AS_IN_PAPER
         self.scores_strokes = metadata.get("scores_strokes") != "False"
 
 

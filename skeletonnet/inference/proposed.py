@@ -6,6 +6,7 @@ from skeletonnet.axis.exact.voronoi import MAX_OUTLINE, check_outline
 from skeletonnet.axis.proposal import Proposal
 from skeletonnet.axis.scores import score_by_geometry
 from skeletonnet.axis.strokes import Strokes, find_strokes
+from skeletonnet.encoding.slim import Slim
 from skeletonnet.inference.network import Model, resolve
 from skeletonnet.masks import check_foreground
 from skeletonnet.raster import holes
@@ -17,6 +18,7 @@ from skeletonnet.skeleton.transform import Transform
 from skeletonnet.skeleton.widths import centre
 
 _SQUARE_ENOUGH = 1.25  # a pixel's longer side over its shorter, for telling strokes by their pixels
+_MAJOR = 20.0  # pixels of reach; the presets keep every such node, so they need not be asked
 _WHOLE = np.s_[0:, 0:]
 
 
@@ -34,7 +36,12 @@ class OnAxis:
     ) -> None:
         self._box, self._proposal = box, Proposal(ids, fill_holes=0, open_border=open_border, spacing=spacing)
         proposal, network = self._proposal, resolve(model)
-        self._scores = network.encoding.score(proposal, network.run) if network else score_by_geometry(proposal.axis)
+        if network is None:
+            self._scores = score_by_geometry(proposal.axis)
+        elif isinstance(network.encoding, Slim) and not network.scores_strokes:
+            self._scores = network.encoding.score(proposal, network.run, _MAJOR)
+        else:
+            self._scores = network.encoding.score(proposal, network.run)
         self._graph = proposal.select(self._scores, network.threshold if network else 0.5, detail)
 
     def paths(self) -> Paths:

@@ -100,6 +100,7 @@ def tiff_stack(path: Path) -> tuple[list[tuple[str, int]], Callable[[], np.ndarr
 
 def _full_size(tiff: Any) -> list[Any]:
     """The file's series, but for masks and thumbnails."""
+    len(tiff.pages)  # only counting notices pages that lead round in a circle
     images = [series for series in tiff.series if not series.keyframe.is_mask]
     page = max((series.keyframe for series in images), key=lambda page: page.imagelength * page.imagewidth)
     return [series for series in images if series.keyframe.shape == page.shape]

@@ -57,7 +57,10 @@ def is_dark_on_light(grey: np.ndarray) -> bool:
     if min(grey.shape) < 3 or grey.min() == grey.max():
         return False
     dark = grey <= _middle(grey)
-    of_edge, of_image = np.mean([side.mean() for side in _sides(dark)]), np.count_nonzero(dark) / dark.size
+    of_edge, of_image = (
+        sum(np.count_nonzero(side) / len(side) for side in _sides(dark)) / 4,
+        np.count_nonzero(dark) / dark.size,
+    )
     if of_edge < of_image / 8:
         return True
     if of_image >= 1 / 2 or of_edge >= 2 / 3:

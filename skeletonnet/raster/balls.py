@@ -29,8 +29,13 @@ def _fill(
     gram: np.ndarray,
     reach: np.ndarray,
 ) -> None:
-    """Row by row. `gram` gives squared lengths, and a ball of radius 1 spans `reach` pixels each way on each axis."""
+    """Row by row. `gram` gives squared lengths, and a ball of radius 1 spans `reach` pixels each way on each axis.
+
+    Neighbouring balls cover nearly the same pixels. So each row keeps its `latest` stretch of one label, as its start,
+    its stop and that label, and only what lies beyond it is painted.
+    """
     last = len(shape) - 1
+    latest = np.zeros((len(flat) // max(shape[last], 1), 3), np.int32)
     low, sides, offset = np.empty(last, np.int64), np.empty(last, np.int64), np.empty(last)
     for ball in range(len(centres)):
         centre, radius, rows = centres[ball], radii[ball], 1
@@ -42,7 +47,7 @@ def _fill(
             start, rest = 0, row
             for axis in range(last):
                 rest, step = divmod(rest, sides[axis]) if axis < last - 1 else (0, rest)
-                offset[axis], start = low[axis] + step - centre[axis], (start + low[axis] + step) * shape[axis + 1]
+                offset[axis], start = low[axis] + step - centre[axis], start * shape[axis] + low[axis] + step
             # The row meets the ball where a quadratic in the last coordinate is negative.
             linear, constant = 0.0, -(radius**2)
             for a in range(last):
@@ -52,4 +57,9 @@ def _fill(
             half = np.sqrt(linear**2 - constant / gram[last, last])
             if half >= 0:
                 left, right = int(np.ceil(centre[last] - linear - half)), int(centre[last] - linear + half + 1)
-                flat[start + max(left, 0) : start + min(max(right, 0), shape[last])] = labels[ball]
+                left, right, line = max(left, 0), min(max(right, 0), shape[last]), start * shape[last]
+                begin, end = latest[start, 0], latest[start, 1]
+                if latest[start, 2] != labels[ball] or right < begin or left > end:
+                    begin = end = right
+                flat[line + left : line + begin] = flat[line + end : line + right] = labels[ball]
+                latest[start, 0], latest[start, 1], latest[start, 2] = min(left, begin), max(right, end), labels[ball]

@@ -94,18 +94,29 @@ def _nearest_inside(flat: np.ndarray, pixel: int, width: int) -> int:
 @compiled
 def _copy_objects(source: np.ndarray, target: np.ndarray, width: int, seeds: np.ndarray, labels: np.ndarray) -> None:
     """Copy from one padded, flattened image to another each object on, or beside, one of the pixels `seeds`."""
-    seen = np.zeros(source.size, np.bool_)
+    seen, stack = np.zeros(source.size, np.bool_), np.empty(2 * source.size, np.int32)
     for index in range(len(seeds)):
-        if seen[seeds[index]]:
-            continue
-        stack = [_nearest_inside(source, seeds[index], width)]
-        while stack:
-            pixel = stack.pop()
-            if source[pixel] == labels[index] and not seen[pixel]:
-                seen[pixel], target[pixel] = True, source[pixel]
-                for step in ring_steps(width):
-                    if source[pixel + step] == labels[index] and not seen[pixel + step]:
-                        stack.append(pixel + step)
+        stack[0], label = _nearest_inside(source, seeds[index], width), labels[index]
+        size = int(source[stack[0]] == label and not seen[stack[0]])
+        while size:  # a run at a time
+            size -= 1
+            left = right = stack[size]
+            if seen[left]:
+                continue
+            while source[left - 1] == label:
+                left -= 1
+            while source[right] == label:
+                right += 1
+            for pixel in range(left, right):
+                seen[pixel], target[pixel] = True, label
+            for step in (-width, width):
+                for pixel in range(left - 1 + step, right + 1 + step):
+                    if (
+                        source[pixel] == label
+                        and not seen[pixel]
+                        and (pixel < left + step or source[pixel - 1] != label)
+                    ):
+                        stack[size], size = pixel, size + 1
 
 
 @compiled

@@ -37,8 +37,8 @@ class Skeleton:
 
     Parameters
     ----------
-    paths : Paths
-        The branches, in columns.
+    paths : Paths or callable
+        The branches, in columns; or a function that gives them when they are first needed.
     shape : tuple of int
         Of the array that they lie in.
     transform : Transform, optional
@@ -66,7 +66,6 @@ class Skeleton:
     Skeleton(1 branches, length 3, image (3, 5, 5))
     """
 
-    paths: Paths
     shape: tuple[int, ...]
     transform: Transform
     polygons: Polygons | None
@@ -74,13 +73,13 @@ class Skeleton:
     _ids: np.ndarray | None
     _image: Lazy | None
     _score: Lazy | None
-    _plain: Paths  # before any rooting
+    _paths: Paths | Callable[[], Paths]
     _tree: rooting.Tree | None
     _rooted_at: np.ndarray | None
 
     def __init__(
         self,
-        paths: Paths,
+        paths: Paths | Callable[[], Paths],
         shape: tuple[int, ...],
         transform: Transform | None = None,
         *,
@@ -91,15 +90,13 @@ class Skeleton:
         filled_holes: int = 0,
     ) -> None:
         transform = transform or Transform.from_spacing(1, len(shape))
-        if not paths.points.shape[1] == len(transform.basis) == len(shape):
+        if len(transform.basis) != len(shape) or (not callable(paths) and paths.points.shape[1] != len(shape)):
             raise ValueError(f"The points, the transform and the shape {shape} must have one number of dimensions.")
         if mask is not None and mask.shape != tuple(shape):
             raise ValueError(f"The mask has shape {mask.shape}, not {shape}.")
         ids = None if mask is None else read_only(np.ascontiguousarray(_as_ids(mask)))
-        vars(self).update(paths=paths, shape=tuple(shape), transform=transform, filled_holes=filled_holes)
-        vars(self).update(
-            _ids=ids, _image=image, _score=score, _plain=paths, _tree=None, _rooted_at=None, polygons=polygons
-        )
+        vars(self).update(_paths=paths, shape=tuple(shape), transform=transform, filled_holes=filled_holes)
+        vars(self).update(_ids=ids, _image=image, _score=score, _tree=None, _rooted_at=None, polygons=polygons)
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"A Skeleton cannot be changed, so {name} cannot be set. Make a new one.")
@@ -145,6 +142,11 @@ class Skeleton:
         paths = trace(graph_of_pixels(ids), is_sorted=True)
         paths = smooth(junctions.merge_junctions(paths, transform.metric), transform.metric)
         return cls(paths, ids.shape, transform, image=ids, score=score)
+
+    @cached_property
+    def paths(self) -> Paths:
+        """The branches, in columns."""
+        return self._paths() if callable(self._paths) else self._paths
 
     @cached_property
     def image(self) -> np.ndarray:
@@ -649,6 +651,11 @@ class Skeleton:
             table[name] = column[table["label"] - 1]
         return table
 
+    @cached_property
+    def _plain(self) -> Paths:
+        """The paths before any rooting."""
+        return self.paths
+
     @property
     def _outline(self) -> Outline | None:
         return self.polygons or self._ids
@@ -664,7 +671,7 @@ class Skeleton:
     @cached_property
     def _id_type(self) -> type:
         known = self._ids if self._ids is not None else self._image if isinstance(self._image, np.ndarray) else None
-        is_mask = (self.paths.labels == 1).all() and (known is None or known.itemsize == 1)
+        is_mask = (self.paths.labels == 1).all() if known is None else known.itemsize == 1
         return np.uint8 if is_mask and self.polygons is None else np.int32
 
     @cached_property

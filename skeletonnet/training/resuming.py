@@ -40,14 +40,16 @@ def comparable(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
 
 
 def stored_model(model: SkeletonModel, run: Run) -> SkeletonModel:
-    """The given model, unless the run's own is older than a default or a recipe that this one follows."""
+    """The given model, unless it follows a default, a preset or a recipe that is newer than the run's own."""
     stored = dict(run.record["settings"]["model"]) if run.has_record else {}
     config = json.loads(json.dumps(model.get_config()))
-    lacks_mask = "backbone" in stored and "mask_weight" not in stored and config.get("mask_weight")
-    if not lacks_mask and (not (stored.get("form") == config.get("form") == "paper") or "reads" in stored):
+    if stored.get("class") != type(model).__name__ or stored.get("form") != config.get("form"):
+        return model
+    added = {name: config[name] for name in config.keys() - stored.keys()}
+    if not (added.get("mask_weight") or added.get("pictures") is False or "reads" in added):
         return model
     own = type(model).from_config({name: value for name, value in stored.items() if name in config})
-    if not lacks_mask and (own.settings == model.settings or model.widths not in (own.widths, dense.WIDTHS)):
+    if "reads" in added and (own.settings == model.settings or model.widths not in (own.widths, dense.WIDTHS)):
         return model
     warnings.warn(f"{run.folder} goes on with the model that it began with; load it from there.", stacklevel=3)
     return own

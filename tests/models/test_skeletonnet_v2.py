@@ -91,7 +91,7 @@ def test_the_papers_form_trains_and_exports(paper, tmp_path):
     losses = paper.fit(masks, labels, epochs=4, verbose=0).history["loss"]
     assert losses[-1] < losses[0]
     export_onnx(paper, tmp_path / "paper.onnx")
-    network = OnnxNetwork(tmp_path / "paper.onnx")
+    network = resolve(tmp_path / "paper.onnx")
     exported = network.encoding.maps(horse(), network.run)
     for name, output in paper.predict(horse()).items():
         np.testing.assert_allclose(exported[name], output, atol=1e-4)

@@ -60,7 +60,7 @@ def perform(job: Job, settings: Settings, methods: dict[str, Any], tables: Colle
         result.notes = [
             *read.notes,
             *notes,
-            *["the skeleton is empty"] * (not any(len(frame.paths) for frame in frames)),
+            *["the skeleton is empty"] * all(map(_is_empty, frames)),
         ]
         result.filled_holes = sum(frame.filled_holes for frame in frames)
         wanted = Wanted(settings.given, job.source, read)
@@ -76,7 +76,7 @@ def perform(job: Job, settings: Settings, methods: dict[str, Any], tables: Colle
     return result
 
 
-def rehearse(kind: Kind, settings: Settings) -> None:
+def rehearse(kind: Kind, settings: Settings, traces: bool) -> None:
     """Work on a small sample: a bad model or option fails once, and workers find the code compiled and loaded."""
     if kind.name == "polygons":
         return
@@ -88,7 +88,9 @@ def rehearse(kind: Kind, settings: Settings) -> None:
         sample = np.stack([sample] * 5)
     stated = Transform.from_spacing(1, sample.ndim, settings.given.get("unit"))
     read = Read(np.argwhere(sample) if kind.name == "points" else sample, stated, ndim=sample.ndim)
-    _find_skeleton(read, kind, replace(settings, given=settings.among(settings.given.keys() - {"root", "between"})))
+    anywhere = replace(settings, given=settings.among(settings.given.keys() - {"root", "between"}))
+    skeleton = _find_skeleton(read, kind, anywhere)[0]
+    len(skeleton.paths) if traces else _is_empty(skeleton)
 
 
 def _find_skeleton(read: Read, kind: Kind, settings: Settings) -> tuple[Any, list[str]]:
@@ -111,6 +113,11 @@ def _find_skeleton(read: Read, kind: Kind, settings: Settings) -> tuple[Any, lis
     if "extend_tips" in given:
         skeleton = skeleton.extend_tips()
     return skeleton.rooted(given.get("root")) if given.keys() & {"rooted", "root"} else skeleton, notes
+
+
+def _is_empty(skeleton: Skeleton) -> bool:
+    """A mask's pixels tell, without the time that tracing them takes."""
+    return not (len(skeleton.paths) if skeleton.mask is None else skeleton.image.any())
 
 
 def _write(path: Path, ending: str, skeleton: Any, data: np.ndarray, kind: Kind, settings: Settings) -> list[str]:

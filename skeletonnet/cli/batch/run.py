@@ -19,6 +19,7 @@ from skeletonnet import presets
 from skeletonnet.inference.network import model_file
 from skeletonnet.version import __version__
 
+from ..first_use import explained
 from ..kinds import KINDS, Kind
 from . import workers
 from .inputs import Found
@@ -30,8 +31,10 @@ from .tables import Table
 
 _NAMED_PER_NOTE = 10
 _INTERRUPTED = 130
+_IMAGES = {".png", ".tif", ".tiff", ".npy", ".nii", ".nii.gz", ".nrrd"}
 
 
+@explained()
 def run(
     found: Found,
     jobs: list[Job],
@@ -55,7 +58,7 @@ def run(
             table.load(records)
     to_do = [job for job in jobs if not (skip_existing and _is_done(job, methods, records, tables.values()))]
     for kind in sorted({job.kind for job in to_do}) if len(to_do) > 1 else ():
-        rehearse(KINDS[kind], settings)
+        rehearse(KINDS[kind], settings, traces=bool(tables or to_do[0].outputs.keys() - _IMAGES))
 
     for problem in found.problems:
         _say(f"Error: {problem}")

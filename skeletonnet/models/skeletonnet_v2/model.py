@@ -43,6 +43,8 @@ class SkeletonNetV2(SkeletonModel):
         That of `DiceBCE`: 1 for the slim form, and 20 for the full-size form.
     scores_strokes : bool
         False leaves stroke-like objects to thinning, as the presets `pixel` and `point` do. Training sets it to True.
+    pictures : bool
+        For the slim form. False shows its U-Net a blank picture, as the presets do, which an export need not run.
     reads : {"images", "masks", "lines"}
         This and the rest are for the full-size form. ``"images"`` takes anything. ``"lines"`` sees only local
         contrast, so that colour, brightness, and whether the lines are dark or light do not matter.
@@ -109,7 +111,7 @@ class SkeletonNetV2(SkeletonModel):
 
     @property
     def image_shape(self) -> tuple[int | None, ...] | None:  # type: ignore[override]
-        return (None, None, None) if self.settings else None
+        return (None, None, None) if self.form == "paper" else None
 
     def call(self, inputs: Any, training: bool = False) -> dict[str, Any]:
         self.scores_strokes |= training is True  # what it now learns of strokes must count

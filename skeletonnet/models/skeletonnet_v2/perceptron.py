@@ -15,7 +15,7 @@ class Perceptron(keras.layers.Layer):
         super().__init__(name=name)
         self.stack = [keras.layers.Dense(width, "relu", kernel_initializer="he_normal") for width in widths[:-1]]
         self.stack.append(keras.layers.Dense(widths[-1], kernel_initializer=last))
-        self.build((None, None, channels))
+        self.build((None, channels))
 
     def build(self, shape: tuple) -> None:
         for layer in self.stack:

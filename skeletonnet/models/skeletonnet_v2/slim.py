@@ -20,7 +20,7 @@ from skeletonnet.raster.boxes import bounding_box
 from .perceptron import Perceptron
 from .trunk import CONTEXT, Trunk
 
-DEFAULTS: dict[str, Any] = {}
+DEFAULTS: dict[str, Any] = {"pictures": True}
 UNNAMED: dict[str, Any] = {}
 WIDTHS, MUON, BCE_WEIGHT = (16, 16, 32, 32), False, 1.0
 _CODE = 64  # channels that a node's features are encoded to
@@ -28,9 +28,9 @@ _LARGEST_RESIDUAL = 7.0  # on geometry's logit, so that a major branch always st
 _SPECK = 50  # queries; an object with fewer, beside a far larger one, is noise and not worth a training example
 
 
-def add_layers(model: Any) -> None:
+def add_layers(model: Any, pictures: bool) -> None:
     """Give the model its encoding, a trunk, an encoder of features, a tie table and heads."""
-    model.encoding = Slim()
+    model.encoding = Slim(pictures)
     model.trunk = Trunk(model.widths, model.depth)
     model.trunk.build((None, *Slim.input_shapes["canvas"]))
     model.prior_encoder = Perceptron(len(features.NAMES), 128, 64, _CODE, name="prior_encoder")
@@ -46,17 +46,26 @@ def add_layers(model: Any) -> None:
 
 def outputs(model: Any, inputs: dict[str, Any], training: bool) -> list[Any]:
     """The five outputs: geometry's logit plus a bounded residual, or for a tie the table's, through a sigmoid."""
-    prior, sites = ops.cast(inputs["prior"], "float32"), ops.cast(inputs["sites"], "int32")
-    cells = sites[..., CELL] + ops.arange(ops.shape(sites)[0], dtype="int32")[:, None] * canvas.SIDE**2
-    is_tie, tie = sites[..., TIE_ROW : TIE_ROW + 1] > 0, ties.GAIN * ops.take(model.ties, sites[..., TIE_ROW], axis=0)
-    geometric = prior[..., features.GEOMETRIC_LOGIT : features.GEOMETRIC_LOGIT + 1]
-    code, real, results = ops.relu(model.prior_encoder(prior)), ops.cast(counted(inputs), "float32")[..., None], []
-    for head, context in zip(model.heads, model.trunk(inputs["canvas"]), strict=True):
-        context = ops.take(ops.reshape(context, (-1, context.shape[-1])), cells, axis=0)
-        residual = head(ops.concatenate([model.dropout(context, training=training), code], axis=-1))
-        logit = geometric + _LARGEST_RESIDUAL * ops.tanh(ops.cast(residual, "float32") / 2)
-        results.append(real * ops.sigmoid(ops.where(is_tie, ops.cast(tie, "float32"), logit)))
-    return results
+    shape = ops.shape(inputs["sites"])[:2]
+    seen, cells = ops.convert_to_tensor(canvas.BLANK[None]), ops.cast(inputs["sites"][..., CELL], "int32")
+    if model.encoding.pictures:  # if not, an export holds the trunk's maps as constants
+        seen, cells = inputs["canvas"], cells + ops.arange(shape[0], dtype="int32")[:, None] * canvas.SIDE**2
+    # A row for each query, and a column for each output: with so few numbers, each operation's start is its cost.
+    prior, cells = (
+        ops.reshape(ops.cast(inputs["prior"], "float32"), (-1, len(features.NAMES))),
+        ops.reshape(cells, (-1,)),
+    )
+    code, residuals = ops.relu(model.prior_encoder(prior)), []
+    for head, context in zip(model.heads, model.trunk(seen), strict=True):
+        context = model.dropout(ops.reshape(context, (-1, canvas.SIDE**2, context.shape[-1])), training=training)
+        context = ops.reshape(context, (-1, context.shape[-1]))
+        residuals.append(head(ops.concatenate([ops.take(context, cells, axis=0), code], axis=-1)))
+    residual = _LARGEST_RESIDUAL * ops.tanh(ops.cast(ops.concatenate(residuals, axis=-1), "float32") / 2)
+    logits = prior[:, features.GEOMETRIC_LOGIT : features.GEOMETRIC_LOGIT + 1] + residual
+    tie_rows = ops.reshape(ops.cast(inputs["sites"][..., TIE_ROW], "int32"), (-1,))
+    tie = ops.cast(ties.GAIN * ops.take(model.ties, tie_rows, axis=0), "float32")
+    scores = ops.reshape(ops.sigmoid(ops.where(tie_rows[:, None] > 0, tie, logits)), (*shape, len(OUTPUTS)))
+    return ops.split(scores * ops.cast(counted(inputs), "float32")[..., None], len(OUTPUTS), axis=-1)
 
 
 def counted(inputs: dict[str, Any]) -> Any:
@@ -71,7 +80,7 @@ def functional(model: Any) -> None:
 def examples(model: Any, mask: np.ndarray, label: np.ndarray, rng: np.random.Generator | None) -> list[Example]:
     """One for each object, in a random pose if `rng` is given. Each query weighs as much as its edge is long."""
     box = bounding_box(mask | (label != 0), margin=4)  # the rest of the frame would only cost time
-    queries = Queries(Proposal(mask[box]).axis)
+    queries = Queries(Proposal(mask[box]).axis, model.encoding.pictures)
     if not len(queries.nodes):  # nothing to decide: an example of no weight keeps the batch from being empty
         blank = {name: np.zeros([side or 1 for side in shape], np.float32) for name, shape in Slim.input_shapes.items()}
         return [(blank, np.zeros((1, 1), np.float32), np.zeros(1, np.float32))]

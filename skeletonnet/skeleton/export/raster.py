@@ -13,7 +13,9 @@ from .maps import write_geotiff
 
 def png_bytes(pixels: np.ndarray) -> bytes:
     """A grey or RGB array, encoded."""
-    return cv2.imencode(".png", pixels if pixels.ndim == 2 else pixels[..., ::-1])[1].tobytes()
+    if pixels.ndim == 3:
+        return cv2.imencode(".png", pixels[..., ::-1])[1].tobytes()
+    return cv2.imencode(".png", pixels, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE])[1].tobytes()
 
 
 def write_png(skeleton: Parts, path: Path) -> None:
