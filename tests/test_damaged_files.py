@@ -170,3 +170,11 @@ def test_tiff_pages_that_lead_round_in_a_circle_end(tmp_path):
     data[link : link + 4] = (8).to_bytes(4, "little")
     path.write_bytes(data)
     assert (images.read_mask(path) == (MASK > 0)).all()
+
+
+def test_an_lzw_code_that_is_not_in_the_table_is_an_error(tmp_path):
+    SAMPLES["lzw.tif"](path := tmp_path / "a.tif")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:9] + bytes([105]) + whole[10:])  # the first code is now 420
+    with pytest.raises(ValueError, match="not yet in table"):
+        images.read_mask(path)

@@ -24,6 +24,8 @@ def read_las(path: Path) -> np.ndarray:
     with reader:
         check_count(count := reader.header.point_count)
         with decoding("LAS"):
+            if reader.header.are_points_compressed:
+                _require_chunks(path, reader.header.offset_to_point_data)
             parts = [
                 (np.column_stack([part.x, part.y, part.z]), np.asarray(part.withheld, bool))
                 for part in reader.chunk_iterator(_AT_ONCE)
@@ -50,3 +52,16 @@ def _require_room(path: Path) -> None:
     records = int.from_bytes(header[100:104], "little") + int.from_bytes(header[243:247], "little") * (header[25] >= 4)
     if header[:4] != b"LASF" or 54 * records > size or int.from_bytes(header[96:100], "little") > size:
         raise ValueError("its header does not fit it")
+
+
+def _require_chunks(path: Path, start: int) -> None:
+    """lazrs ends the process if it finds no memory for as many chunks as a damaged table names."""
+    with path.open("rb") as file:
+        size, _ = path.stat().st_size, file.seek(start)
+        table = int.from_bytes(file.read(8), "little", signed=True)
+        if table <= start:  # a writer that could not seek put the table's place last
+            file.seek(-8, 2)
+            table = int.from_bytes(file.read(8), "little", signed=True)
+        file.seek(min(max(table, 0), size) + 4)
+        if int.from_bytes(file.read(4), "little") > size:
+            raise ValueError("its table of chunks does not fit it")

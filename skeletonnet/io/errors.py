@@ -26,5 +26,7 @@ def decoding(kind: str) -> Iterator[None]:
     """Report whatever a decoder raises as a damaged file: on bad bytes, they raise nearly every type."""
     try:
         yield
-    except Exception as error:
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in Rust is no Exception
         raise ValueError(f"This {kind} file is damaged or cut short ({error or type(error).__name__}).") from error

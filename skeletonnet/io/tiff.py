@@ -38,6 +38,7 @@ def decode_tiff(path: Path) -> Picture:
         check_size(shape)
         check_size(tile)
         with decoding("TIFF"):
+            _check_lzw(path, images)
             pixels, model = _samples(page, path), tifffile.PHOTOMETRIC(page.photometric).name
             missing, palette = _missing(tiff, page, pixels), None
             if model == "PALETTE":
@@ -85,6 +86,7 @@ def tiff_stack(path: Path) -> tuple[list[tuple[str, int]], Callable[[], np.ndarr
 
     def load() -> np.ndarray:
         with tifffile.TiffFile(path) as tiff:
+            _check_lzw(path, _full_size(tiff))
             parts = [series.asarray(maxworkers=1) for series in _full_size(tiff)]
             if any(page is None for series in _full_size(tiff) for page in series.pages):
                 raise ValueError("planes are missing")
@@ -104,6 +106,20 @@ def _full_size(tiff: Any) -> list[Any]:
     images = [series for series in tiff.series if not series.keyframe.is_mask]
     page = max((series.keyframe for series in images), key=lambda page: page.imagelength * page.imagewidth)
     return [series for series in images if series.keyframe.shape == page.shape]
+
+
+def _check_lzw(path: Path, images: list[Any]) -> None:
+    """tifffile's LZW decoder can crash the process on a code that is not in its table. libtiff's reports that."""
+    if images[0].keyframe.compression != tifffile.COMPRESSION.LZW:
+        return
+    import imagecodecs
+
+    contents = path.read_bytes()
+    try:
+        imagecodecs.tiff_decode(contents, index=[page.index for series in images for page in series.pages if page])
+    except (ValueError, imagecodecs.TiffError) as error:
+        if "table" in str(error):  # it also refuses some sound files, such as those with empty tiles left out
+            raise
 
 
 def _axes(images: list[Any]) -> list[tuple[str, int]]:

@@ -110,3 +110,15 @@ def test_another_type_of_file_is_not_called_damaged(tmp_path):
     with pytest.raises(ValueError, match=r"cannot be read.*PNG, TIFF") as refusal:
         read_mask(tmp_path / "a.tga")
     assert "damaged" not in str(refusal.value).partition("a.tga")[2]
+
+
+@pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
+def test_lzw_with_its_empty_tiles_left_out(tmp_path):
+    import rasterio
+
+    mask, tiles = np.pad(np.ones((9, 30), np.uint8), 20), {"tiled": True, "blockxsize": 16, "blockysize": 16}
+    with rasterio.open(
+        tmp_path / "a.tif", "w", "GTiff", 70, 49, 1, dtype="uint8", compress="lzw", sparse_ok=True, **tiles
+    ) as file:
+        file.write(mask, 1)
+    assert (read_mask(tmp_path / "a.tif") == mask).all()

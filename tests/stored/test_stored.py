@@ -5,6 +5,7 @@ logs and with `data.npz`: the masks and labels, and
 the `fused` map and the `skeleton` that its model gave for the first mask.
 
 `promask-1.zip` is such a folder of the recipe `photo`, for a head on features that are all zero.
+`exports-2.zip` has a small model of each kind as `.keras` and as ONNX 2, with a mask and what each gave for it.
 """
 
 import shutil
@@ -15,6 +16,7 @@ import numpy as np
 import pytest
 
 import skeletonnet
+from skeletonnet.inference.network import open_model
 from skeletonnet.models.promask.backbones import dinov2
 from skeletonnet.training import Run
 
@@ -64,3 +66,18 @@ def test_a_head_without_a_mask_predicts_and_goes_on(tmp_path, monkeypatch):
     with pytest.warns(UserWarning, match="goes on with the model that it began with"):
         run = skeletonnet.train(None, (data["photos"], data["labels"]), tmp_path, **options)
     assert len(run.history) == 21 and run.history.loss[21] < run.history.loss[1]
+
+
+@pytest.mark.parametrize("suffix", ["onnx", "keras"])
+@pytest.mark.parametrize("name", ["slim", "paper", "promask"])
+def test_an_export_gives_what_it_gave(tmp_path, name, suffix, has_backbone):
+    if name == "promask" and not has_backbone:
+        pytest.skip("needs DINOv2-small, which is not downloaded")
+    shutil.unpack_archive(Path(__file__).with_name("exports-2.zip"), tmp_path)
+    data, model = np.load(tmp_path / "data.npz"), open_model(tmp_path / f"{name}.{suffix}")
+    if name == "promask":
+        found = model.maps(np.dstack([data["mask"] * np.uint8(255)] * 3))["mask"]
+    else:
+        found = model.encoding.maps(data["mask"], model.run)["fused"]
+    np.testing.assert_allclose(found, data[name], atol=2e-3)
+    assert np.ptp(data[name]) > 0.02
