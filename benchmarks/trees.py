@@ -51,11 +51,12 @@ def by_pc_skeletor(points):
     from pc_skeletor import LBC
 
     logging.disable(logging.INFO)
-    contraction = LBC(point_cloud=open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points)))
+    size = np.ptp(points, axis=0).max()  # its default weights suit a cloud about 1 across
+    contraction = LBC(point_cloud=open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points / size)))
     contraction.extract_skeleton()
     contraction.extract_topology()
     graph = contraction.skeleton_graph
-    return plain([graph.nodes[node]["pos"] for node in sorted(graph)], list(graph.edges))
+    return plain([size * graph.nodes[node]["pos"] for node in sorted(graph)], list(graph.edges))
 
 
 CLOUD_METHODS = {"Default call": of_cloud} | (

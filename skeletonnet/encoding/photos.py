@@ -17,7 +17,7 @@ Look = Callable[[np.ndarray], Arrays]  # from a photo to the network's maps, at 
 
 _WORKING_PIXELS = 300 * 300
 _AXIS_WEIGHT, _AXIS_SPREAD, _AXIS_DETAIL = 0.33, 0.009, 0.8  # the spread is a share of the diagonal
-_SEEN = 0.35  # an object in which the network's own ridge stays below this is none
+_SURE, _SEEN = 0.9, 0.35  # an object has a pixel at which the mask and the network's own ridge pass these
 _SMALL, _MARGIN = 0.35, 0.08  # of the photo's area; of the objects' longer side
 
 
@@ -59,7 +59,7 @@ def maps(photo: np.ndarray, look: Look, again: Look | None = None) -> Arrays:
 
 
 def _objects(found: Arrays) -> np.ndarray:
-    return marked_pieces(found["mask"] > 0.5, found["skeleton"] > _SEEN)
+    return marked_pieces(found["mask"] > 0.5, (found["mask"] > _SURE) & (found["skeleton"] > _SEEN))
 
 
 def _close_up(found: Arrays, shape: tuple[int, ...]) -> tuple[slice, ...] | None:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import skimage.data
@@ -7,6 +10,7 @@ from scipy import ndimage
 import skeletonnet
 from skeletonnet import presets
 from skeletonnet.cli.scoring import photos as evaluate_photos
+from skeletonnet.encoding import photos
 from skeletonnet.models import ProMask
 
 
@@ -85,6 +89,74 @@ def test_evaluate_prints_the_score_and_draws_the_curve(echo, tmp_path, monkeypat
     assert Image.open(tmp_path / "curve.png").format == "PNG"
 
 
+@pytest.fixture(scope="module")
+def painter():
+    """A model that takes a photo's green for its map and its red for its mask."""
+    model = ProMask(threshold=0.35)
+    model.looks = []
+
+    def look(photo):
+        model.looks.append(photo.shape[:2])
+        return {"skeleton": photo[..., 1] / np.float32(255), "mask": photo[..., 0] / np.float32(255)}
+
+    model.maps = lambda photo: photos.maps(photo, look)
+    return model
+
+
+def rods(zoom=1):
+    """Two rods, 21 and 11 wide and with axes of 120. The ridge of the first has a gap, and the map has a speck."""
+    rows, cols = np.indices((100 * zoom, 200 * zoom)) / zoom
+    away = [np.hypot(rows - row, (abs(cols - 100) - 60).clip(0)) for row in (30, 70)]
+    score = np.exp(-(np.minimum(*away) ** 2) / 6) * ((abs(cols - 90) > 10) | (rows > 50))
+    score += 0.5 * np.exp(-(np.hypot(rows - 92, cols - 10) ** 2) / 4)
+    return np.dstack([(away[0] < 10.5) | (away[1] < 5.5), score, 0 * score]).clip(0, 1)
+
+
+@pytest.mark.parametrize("zoom", [1, 8])
+def test_each_object_is_one_piece_with_its_width(painter, zoom):
+    skeleton = skeletonnet.detect(rods(zoom), model=painter, spacing=1 / zoom)
+    found = skeleton.objects()
+    assert found["branches"].tolist() == [1, 1]
+    np.testing.assert_allclose(found["width"], [21, 11], rtol=0.04)
+    np.testing.assert_allclose(found["main_length"], [141, 131], rtol=0.03)
+    assert (skeleton.mask == rods(zoom)[..., 0]).mean() > 0.99 and skeleton.mask[skeleton.image].all()
+    assert (skeleton.extend_tips().reconstruct() == skeleton.mask).mean() > 0.97
+
+
+def test_a_small_object_is_looked_at_again_from_close_up(painter):
+    painter.looks.clear()
+    skeleton = skeletonnet.detect(np.pad(rods(), [(300, 100), (50, 400), (0, 0)]), model=painter)
+    assert len(painter.looks) == 2 and max(painter.looks[1]) < 200
+    np.testing.assert_allclose(skeleton.objects()["centroid_y"], [330, 370], atol=0.5)
+    np.testing.assert_allclose(skeleton.objects()["centroid_x"], 150, atol=0.5)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 300), (100, 200)])
+def test_a_mask_in_which_no_ridge_is_seen_gives_nothing(painter, shape):
+    skeleton = skeletonnet.detect(np.ones((*shape, 3)) * [1, 0, 0], model=painter)
+    assert not skeleton.branches and not skeleton.mask.any() and skeleton.image.shape == shape
+
+
+def test_the_command_needs_no_tensorflow_and_gives_what_keras_gives(offline_preset, tmp_path):
+    Image.fromarray(photo := skimage.data.chelsea()).save(tmp_path / "cat.png")
+    script = "import sys; sys.modules['tensorflow'] = None; from skeletonnet.cli import main; main()"
+    subprocess.run(
+        [sys.executable, "-c", script, "predict", "cat.png", "--photo", "-o", "a.png"], cwd=tmp_path, check=True
+    )
+    exported, model = skeletonnet.detect(photo), ProMask.from_preset("photo")
+    np.testing.assert_array_equal(np.asarray(Image.open(tmp_path / "a.png")) > 0, exported.image)
+    assert abs(model.predict(photo)["skeleton"] - exported.score).mean() < 1e-3
+
+
+def test_an_exported_head_predicts_as_its_source(offline_preset, tmp_path):
+    model = ProMask(side=70, threshold=0.2)
+    model.set_weights([*model.get_weights()[:-2], np.random.default_rng(0).normal(0, 0.05, (3, 3, 16, 9)), np.zeros(9)])
+    model.export_for_prediction(tmp_path)
+    exported = skeletonnet.detect(ridge(), model=tmp_path / "best.onnx")
+    np.testing.assert_allclose(exported.score, model.predict(ridge())["skeleton"], atol=2e-3)
+    assert exported.score.std() > 0.01
+
+
 def test_the_preset_is_small_and_loads_without_its_backbone():
     assert presets.locate("photo").stat().st_size <= 5_000_000
     assert ProMask.from_preset("photo").backbone == "dinov2"
@@ -93,7 +165,9 @@ def test_the_preset_is_small_and_loads_without_its_backbone():
 def test_the_preset_finds_a_horse(offline_preset):
     horse = np.pad(~skimage.data.horse(), 4)
     photo = np.where(horse[..., None], [110, 70, 40], [140, 190, 120]).astype(np.uint8)
-    found = skeletonnet.detect(photo).image
+    skeleton = skeletonnet.detect(photo)
+    found = skeleton.image
+    assert len(skeleton.objects()["size"]) == 1 and (skeleton.mask == horse).mean() > 0.93
     assert horse[found].mean() > 0.95
     assert np.quantile(ndimage.distance_transform_edt(~found)[horse], 0.9) < 50
 

@@ -44,7 +44,7 @@ class SkeletonNetV2(SkeletonModel):
     scores_strokes : bool
         False leaves stroke-like objects to thinning, as the presets `pixel` and `point` do. Training sets it to True.
     pictures : bool
-        For the slim form. False shows its U-Net a blank picture, as the presets do, which an export need not run.
+        For the slim form. False shows its U-Net a blank picture, as in `pixel`, which an export need not run.
     reads : {"images", "masks", "lines"}
         This and the rest are for the full-size form. ``"images"`` takes anything. ``"lines"`` sees only local
         contrast, so that colour, brightness, and whether the lines are dark or light do not matter.

@@ -12,7 +12,7 @@ import numpy as np
 from skeletonnet.atomic import atomic_path
 
 VARIABLE = "SKELETONNET_FEATURE_CACHE"
-MAX_BYTES = 32 * 2**30
+MAX_BYTES = 24 * 2**30
 
 
 class FeatureCache:
