@@ -17,7 +17,7 @@ def demo(
 
     from skeletonnet.atomic import atomic_path
 
-    from .first_use import explained
+    from .kernels import explained
 
     figure = Figure(figsize=(16, 3.3), layout="constrained")
     axes = figure.subplots(1, 5, width_ratios=[6, 6, 5, 5, 5])

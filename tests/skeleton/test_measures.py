@@ -165,3 +165,15 @@ def test_a_ray_along_a_pixels_side_takes_whole_steps():
     """With steps of a ten-millionth of a pixel, these would take hours."""
     origins, directions = np.tile([2.5, 0], (1000, 1)), np.tile([-1e-17, 1], (1000, 1))
     assert cast(np.ones((5, 200), np.uint8), origins, directions, np.ones(1000, np.int32)) == pytest.approx(199.5)
+
+
+@pytest.mark.parametrize("shape", [(40, 50), (14, 18, 22)])
+def test_balls_are_filled_as_by_measuring_each_pixel(shape):
+    from skeletonnet.raster.balls import fill_balls
+
+    rng, expected = np.random.default_rng(0), np.zeros(shape, np.int32)
+    centres, radii = rng.uniform(-4, np.add(shape, 4), (60, len(shape))), rng.uniform(1, 7, 60)
+    labels = np.repeat(rng.integers(1, 4, 12, np.int32), 5)
+    for centre, radius, label in zip(centres, radii, labels, strict=True):
+        expected[np.linalg.norm(np.moveaxis(np.indices(shape), 0, -1) - centre, axis=-1) <= radius] = label
+    assert (fill_balls(np.zeros(shape, np.int32), centres, radii, labels) == expected).all()

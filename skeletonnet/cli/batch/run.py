@@ -19,7 +19,7 @@ from skeletonnet import presets
 from skeletonnet.inference.network import model_file
 from skeletonnet.version import __version__
 
-from ..first_use import explained
+from ..kernels import explained
 from ..kinds import KINDS, Kind
 from . import workers
 from .inputs import Found

@@ -1,10 +1,13 @@
-"""Say why the first run is slow."""
+"""How a command starts the compiled kernels."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import typer
 from numba.core import event
+
+_BLAS = "scipy.linalg.cython_blas"
 
 
 class _Once(event.Listener):
@@ -22,5 +25,15 @@ class _Once(event.Listener):
 @contextmanager
 def explained() -> Iterator[None]:
     """Within, the first kernel that Numba does not find in its cache brings one line."""
+    _load_without_blas()
     with event.install_listener("numba:compile", _Once()):
         yield
+
+
+def _load_without_blas() -> None:
+    """Numba imports SciPy just to see if it has BLAS, which no kernel uses. That is a sixth of a one-mask run."""
+    if _BLAS not in sys.modules:
+        sys.modules[_BLAS] = None  # type: ignore[assignment]
+        with suppress(ImportError):
+            import numba.np.arraymath  # noqa: F401
+        del sys.modules[_BLAS]
