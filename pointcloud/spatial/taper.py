@@ -17,6 +17,7 @@ from .circles import Fit
 _TAPER = 0.4  # a limb's radius goes as this power of the length of all that it carries
 _SWELLING = 1.5  # a short run of rings that is wider than the model by more is chance
 _SOME = 0.02  # of the points; fewer in rings say nothing of the rest
+_MOSTLY = 0.85  # the share of rings in a long run
 _SHORT_RUN, _LONG_RUN = 5, 100  # passes of blur, over about 5 and 20 spacings
 
 
@@ -24,13 +25,14 @@ def tapered(fit: Fit) -> np.ndarray:
     """The lines' radii."""
     paths = fit.paths
     sure = blur(fit.rings[:, None] * 1.0, paths.offsets, _SHORT_RUN)[:, 0] > 0.9
-    sure[paths.end_points] = False
+    is_tube = np.add.reduceat(sure * 1, paths.offsets[:-1]) > _MOSTLY * paths.sizes
+    sure[paths.end_points] &= (paths.degrees[paths.ends] == 1) & is_tube[:, None]  # a cut pipe keeps its width
     if fit.counts @ sure < _SOME * fit.counts.sum():
         return paths.radii
     share = blur(sure[:, None] * 1.0, paths.offsets, _LONG_RUN)[:, 0]
     graph, rows = to_graph(paths), graph_rows(paths)
     trust = np.zeros(len(graph.points), np.int64)
-    trust[rows] = sure * (1 + (share > 0.85))
+    trust[rows] = sure * (1 + (share > _MOSTLY))
     roots = rows[greatest(paths.radii * sure * share**2, paths.pieces[paths.ends[:, 0]][paths.owners])]
     links = csr_array((np.ones(len(graph.edges)), tuple(graph.edges.T)), (len(trust),) * 2)
     along, parents, _ = dijkstra(links, False, roots, True, min_only=True)

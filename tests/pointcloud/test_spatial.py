@@ -57,6 +57,11 @@ def test_a_fork_of_tubes_has_its_lines_and_radii(density, noise):
     assert skeleton.objects()["size"] == pytest.approx([volume], rel=0.05 + 0.4 * noise)
 
 
+def test_a_cut_pipe_keeps_its_width_to_its_ends():
+    skeleton = pointcloud.extract(sampled([((0, 0, 0), (30, 20, 50), 4)], noise=0.05))
+    assert skeleton.world_radii(skeleton.branches[0]) == pytest.approx(4, rel=0.03)
+
+
 @pytest.mark.parametrize("density", [1, 10])
 def test_points_that_fill_a_solid(density):
     assert_matches(pointcloud.extract(sampled(Y, density, 0, solid=True)), Y, [1, 1, 1, 3], 0.5, 0.1)
