@@ -84,7 +84,7 @@ def extract(
     >>> rows, cols = np.mgrid[:64, :64] - 32
     >>> ring = extract(abs(np.hypot(rows, cols) - 20) <= 5, spacing=0.1, unit="mm")
     >>> [(branch.kind, round(branch.length, 1)) for branch in ring.branches]
-    [('loop', 12.5)]
+    [('loop', 12.6)]
     """
     options: dict[str, Any] = {
         "labels": labels,

@@ -22,3 +22,11 @@ def has_backbone():
         return bool(CHECKPOINTS["dinov2"].read())
     except FileNotFoundError:
         return False
+
+
+@pytest.fixture
+def offline_backbone(has_backbone, monkeypatch):
+    """DINOv2-small in the hub's cache, with no way to ask the hub again."""
+    if not has_backbone:
+        pytest.skip("needs DINOv2-small, which could not be downloaded")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)

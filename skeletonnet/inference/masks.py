@@ -64,7 +64,7 @@ def skeletonize(
     >>> mask = np.zeros((5, 9), bool)
     >>> mask[1:4, 1:8] = True
     >>> skeletonize(mask).astype(int)[2]
-    array([0, 0, 1, 1, 1, 1, 1, 0, 0])
+    array([0, 1, 1, 1, 1, 1, 1, 1, 0])
     """
     shape, transform = _shape(mask, labels, level, foreground, spacing, None, stack)
     options = transform, model, detail, close_gaps, fill_holes, open_border

@@ -13,10 +13,12 @@ from .transform import Transform
 class Parts(Protocol):
     """A `Skeleton` has these, so the code that takes them need not know of it."""
 
-    paths: Paths
     shape: tuple[int, ...]
     transform: Transform
     polygons: Polygons | None
+
+    @property
+    def paths(self) -> Paths: ...
 
     @property
     def label_image(self) -> np.ndarray: ...

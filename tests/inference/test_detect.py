@@ -22,15 +22,6 @@ def echo():
     return model
 
 
-@pytest.fixture
-def offline_preset(monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    try:
-        skeletonnet.detect(np.zeros((8, 8)))
-    except FileNotFoundError:
-        pytest.skip("needs DINOv2-small, which is not downloaded")
-
-
 def ridge(zoom=1):
     """A soft line of slope 1/2 from (row, column) (20, 20) to (50, 80), all times `zoom`."""
     rows, cols = np.ogrid[: 80 * zoom, : 100 * zoom]
@@ -137,7 +128,7 @@ def test_a_mask_in_which_no_ridge_is_seen_gives_nothing(painter, shape):
     assert not skeleton.branches and not skeleton.mask.any() and skeleton.image.shape == shape
 
 
-def test_the_command_needs_no_tensorflow_and_gives_what_keras_gives(offline_preset, tmp_path):
+def test_the_command_needs_no_tensorflow_and_gives_what_keras_gives(offline_backbone, tmp_path):
     Image.fromarray(photo := skimage.data.chelsea()).save(tmp_path / "cat.png")
     script = "import sys; sys.modules['tensorflow'] = None; from skeletonnet.cli import main; main()"
     subprocess.run(
@@ -148,7 +139,7 @@ def test_the_command_needs_no_tensorflow_and_gives_what_keras_gives(offline_pres
     assert abs(model.predict(photo)["skeleton"] - exported.score).mean() < 1e-3
 
 
-def test_an_exported_head_predicts_as_its_source(offline_preset, tmp_path):
+def test_an_exported_head_predicts_as_its_source(offline_backbone, tmp_path):
     model = ProMask(side=70, threshold=0.2)
     model.set_weights([*model.get_weights()[:-2], np.random.default_rng(0).normal(0, 0.05, (3, 3, 16, 9)), np.zeros(9)])
     model.export_for_prediction(tmp_path)
@@ -162,7 +153,7 @@ def test_the_preset_is_small_and_loads_without_its_backbone():
     assert ProMask.from_preset("photo").backbone == "dinov2"
 
 
-def test_the_preset_finds_a_horse(offline_preset):
+def test_the_preset_finds_a_horse(offline_backbone):
     horse = np.pad(~skimage.data.horse(), 4)
     photo = np.where(horse[..., None], [110, 70, 40], [140, 190, 120]).astype(np.uint8)
     skeleton = skeletonnet.detect(photo)
@@ -173,7 +164,7 @@ def test_the_preset_finds_a_horse(offline_preset):
 
 
 @pytest.mark.parametrize("kind", ["black", "white", "noise", "sky", "grass", "gravel"])
-def test_the_preset_finds_next_to_nothing_without_an_object(offline_preset, kind):
+def test_the_preset_finds_next_to_nothing_without_an_object(offline_backbone, kind):
     photo = {
         "black": lambda: np.zeros((300, 400)),
         "white": lambda: np.ones((300, 400)),

@@ -16,13 +16,8 @@ from skeletonnet.presets.backbones import Checkpoint
 PUBLISHED = [[-0.0383, 9.531, 0.0026, 0.7249], [-0.7195, -2.3419, -0.5151, 0.033], [0.458, -0.7856, -0.0336, -1.0864]]
 
 
-def test_dinov2_gives_the_publishers_outputs(monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    try:
-        backbone = dinov2.load()
-    except FileNotFoundError:
-        pytest.skip("needs DINOv2-small, which is not downloaded")
-    features = backbone.features(skimage.data.astronaut()[:448:2, 100:436:2])
+def test_dinov2_gives_the_publishers_outputs(offline_backbone):
+    features = dinov2.load().features(skimage.data.astronaut()[:448:2, 100:436:2])
     assert features.shape == (16, 12, 1536)
     np.testing.assert_allclose(features[[0, 7, 15], [0, 5, 11], 100::384], PUBLISHED, atol=2e-3)
 

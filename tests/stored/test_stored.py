@@ -53,6 +53,15 @@ def test_its_training_goes_on(stored, monkeypatch):
     assert after.loss[4] < before.loss[1]
 
 
+def test_a_run_keeps_its_pictures_when_its_preset_has_dropped_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(skeletonnet.models.SkeletonNetV2, "export_for_prediction", lambda *_: None)
+    shutil.unpack_archive(Path(__file__).with_name("run-1.zip"), tmp_path)
+    data, preset = np.load(tmp_path / "data.npz"), skeletonnet.load_model(tmp_path).bare_copy(pictures=False)
+    with pytest.warns(UserWarning, match="goes on with the model that it began with"):
+        run = skeletonnet.train(preset, (data["masks"], data["labels"]), tmp_path, epochs=4, learning_rate=0.01)
+    assert len(run.history) == 4 and skeletonnet.load_model(run).encoding.pictures
+
+
 def test_a_head_without_a_mask_predicts_and_goes_on(tmp_path, monkeypatch):
     blind = SimpleNamespace(features=lambda photo: np.zeros((photo.shape[0] // 14, photo.shape[1] // 14, 1536)))
     monkeypatch.setattr(dinov2, "load", lambda *_: blind)
