@@ -21,7 +21,7 @@ DEV = [
 setup(
     name="skeletonnet",
     version=run_path("skeletonnet/version.py")["__version__"],
-    description="Clean, measurable centre lines from masks, point clouds and images",
+    description="Clean, measurable centre lines from masks, volumes, point clouds, polygons and images",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
