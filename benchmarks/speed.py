@@ -19,13 +19,14 @@ import cv2
 import inputs
 import numpy as np
 import peers
-from timing import apart, cell, header, line, row, timed, timed_process
+from timing import apart, cell, header, in_turns, line, row, timed, timed_process
 
 import pointcloud
 import skeletonnet
 from skeletonnet.datasets.samples import scanned_tree
 
 COMMAND = shutil.which("skeletonnet", path=Path(sys.executable).parent)
+CLOSE = 7  # rounds, where the machine's drift could decide a race
 
 
 def default(mask):
@@ -68,8 +69,8 @@ def cloud_file(path):
 def masks(folder):
     header("Masks", "Default", "`model=None`", "`skeletonize`", "`medial_axis`")
     small, methods = inputs.shapes(30, 256), (default, geometry, peers.thinning, peers.medial_axis)
+    row("Shapes, 256²", small, *methods, rounds=CLOSE)
     for name, items in [
-        ("Shapes, 256²", small),
         ("Shape, 2560²", inputs.shapes(1, 2560)),
         ("Thin network, 600²", [inputs.network(600)]),
         ("Thin network, 4000²", [inputs.network(4000)]),
@@ -80,8 +81,8 @@ def masks(folder):
 def tables(folder):
     header("To a branch table", "Default", "`model=None`", "`skeletonize` and skan")
     methods = table, partial(table, model=None), peers.table
-    row("Shapes, 256²", inputs.shapes(30, 256), *methods)
-    row("Thin network, 2000²", [inputs.network(2000)], *methods, warm_up=inputs.network(300))
+    row("Shapes, 256²", inputs.shapes(30, 256), *methods, rounds=CLOSE)
+    row("Thin network, 2000²", [inputs.network(2000)], *methods, warm_up=inputs.network(300), rounds=CLOSE)
     methods = partial(table, labels=True), partial(table, labels=True, model=None), peers.table_for_each_label
     row("2,000 labelled cells", [inputs.cells(2000)], *methods, warm_up=inputs.cells(9))
 
@@ -160,7 +161,7 @@ def files(folder):
     header("File to file, in Python", "Default", "scikit-image")
     mask = min(inputs.shapes(30, 256), key=lambda mask: abs(mask.sum() - 15_000))
     cv2.imwrite(folder / "mask.png", mask * np.uint8(255))
-    row("A 256² mask", [folder / "mask.png"], mask_file, peers.mask_file)
+    row("A 256² mask", [folder / "mask.png"], mask_file, peers.mask_file, rounds=CLOSE)
     for name, cloud in [
         ("jittered grid", pointcloud.sample_cloud(mask, np.random.default_rng(0))),
         ("random", inputs.cloud(15_000)),
@@ -175,8 +176,12 @@ def commands(folder):
     def ours(*arguments, repeats=5, environment=None):
         return cell(*apart(timed_process, [COMMAND, *arguments], repeats, environment))
 
-    def peer(source):
-        return cell(*apart(timed_process, [sys.executable, peers.__file__, source, folder], 3))
+    def both(source, out, *options):
+        pair = (
+            [COMMAND, "predict", source, "-o", folder / out, *options],
+            [sys.executable, peers.__file__, source, folder],
+        )
+        return in_turns([(timed_process, command, 1) for command in pair], CLOSE)
 
     header("Command, whole process", "Default", "A script with `skeletonize`")
     (many := folder / "masks").mkdir()
@@ -187,8 +192,8 @@ def commands(folder):
     one, empty_cache = ["predict", many / "0.png", "-o", folder / "one.png"], {"NUMBA_CACHE_DIR": str(folder / "cache")}
     line("`--help`", ours("--help"), "")
     line("One mask, the very first time", ours(*one, repeats=1, environment=empty_cache), "")
-    line("One mask", ours(*one), peer(many / "0.png"))
-    line("One cloud", ours("predict", cloud, "-o", folder / "one.pts"), peer(cloud))
+    line("One mask", *both(many / "0.png", "one.png"))
+    line("One cloud", *both(cloud, "one.pts"))
     np.save(folder / "tubes.npy", inputs.tubes(280))
     np.save(folder / "tree.npy", scan := scanned_tree())
     geopandas.GeoSeries(inputs.ponds(100), crs=32633).to_file(folder / "ponds.gpkg")
@@ -198,7 +203,7 @@ def commands(folder):
         ("100 polygons", "ponds.gpkg", "c.gpkg"),
     ]:
         line(name, ours("predict", folder / source, "-o", folder / out, repeats=3), "")
-    line("1,000 masks, one core", ours("predict", many, "-o", folder / "serial", "-j", "1", repeats=3), peer(many))
+    line("1,000 masks, one core", *both(many, "serial", "-j", "1"))
     line("1,000 masks, two cores", ours("predict", many, "-o", folder / "parallel", "-j", "2", repeats=3), "")
 
 
@@ -208,7 +213,7 @@ def keras_rates(form, count):
 
     model, (images, labels) = SkeletonNetV2(form), synthetic.arrays(count, seed=7, size=256)
     fit, peak = timed(lambda pair: model.fit(*pair, verbose=0), [(images, labels)], (images[:4], labels[:4]))
-    return fit / count, timed(partial(model.predict, verbose=0), [images], images[:8])[0] / count, peak
+    return fit / count, timed(partial(model.predict, verbose=0), [images])[0] / count, peak
 
 
 def keras(folder):

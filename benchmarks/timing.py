@@ -53,5 +53,11 @@ def header(*titles):
     print("|---" * len(titles) + "|")
 
 
-def row(name, items, *functions, warm_up=None):
-    line(name, *(cell(*apart(timed, function, items, warm_up)) for function in functions))
+def in_turns(calls, rounds):
+    """A cell for each call of `apart`: its median over some rounds. Taking turns, all meet the same drift."""
+    results = [[apart(*call) for call in calls] for _ in range(rounds)]
+    return [cell(*map(median, zip(*column, strict=True))) for column in zip(*results, strict=True)]
+
+
+def row(name, items, *functions, warm_up=None, rounds=1):
+    line(name, *in_turns([(timed, function, items, warm_up) for function in functions], rounds))
