@@ -127,14 +127,13 @@ def pen(folder: Path):
     characters = [(read_mask(file), path(file.with_suffix(".txt"))) for file in sorted(folder.glob("*.png"))]
     # The recordings and the images have origins a fraction of a pixel apart; the ink's centre of mass tells how far.
     shift = np.median([np.argwhere(mask).mean(axis=0) - truth.mean(axis=0) for mask, truth in characters], axis=0)
-    methods = {
-        "Default call": skeletonnet.skeletonize,
-        "Geometry alone (`model=None`)": partial(skeletonnet.skeletonize, model=None),
-        **SCIKIT_IMAGE,
+    drawn = {"`skeletonize`, its pixels": skeletonnet.skeletonize, **SCIKIT_IMAGE}
+    methods = {"`extract`, its branches": lambda mask: skeletonnet.extract(mask).paths.points} | {
+        name: lambda mask, draw=draw: np.argwhere(draw(mask)) for name, draw in drawn.items()
     }
     row("Method", "Chamfer distance", "With the origins aligned")
     for name, method in methods.items():
-        found = [(np.argwhere(method(mask)), truth) for mask, truth in characters]
+        found = [(method(mask), truth) for mask, truth in characters]
         row(name, *(np.mean([pointcloud.chamfer_distance(a, b + by) for a, b in found]) for by in (0, shift)))
 
 

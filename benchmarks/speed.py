@@ -116,12 +116,17 @@ def edits(folder):
 
 def large(folder):
     header("Large inputs", "Default", "scikit-image")
-    shape, network = inputs.shapes(1, 1000)[0], np.tile(inputs.network(2000), (5, 5))
+    shape = inputs.shapes(1, 1000)[0]
     enlarged = np.kron(shape, np.ones((10, 10), bool))
     line("Shape, 10,000², to a table", cell(*apart(timed, table, [enlarged], shape)), "Not run")  # minutes of thinning
-    row("Thin network, 10,000², to a table", [network], table, peers.table, warm_up=shape)
     for count in (10**6, 10**7):
-        row(f"{count:,} points", [inputs.cloud(count)], pointcloud.skeletonize, peers.cloud, warm_up=inputs.cloud(5000))
+        row(
+            f"{count:,} flat points",
+            [inputs.cloud(count)],
+            pointcloud.skeletonize,
+            peers.cloud,
+            warm_up=inputs.cloud(5000),
+        )
 
 
 def growth(folder):
