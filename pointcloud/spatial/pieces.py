@@ -16,6 +16,7 @@ _END_TO_END, _END_TO_LINE = (10, 12), (6, 6)  # the widest gaps: so many spacing
 _BASE = 0.7  # of its piece's greatest radius; a thinner end is a twig's, and points at others by chance
 _FRAGMENT = 0.15  # of the points of the piece that it joins, at most
 _NEAR = 0.1  # of that piece's extent
+_LIMB, _TOUCHING = 0.5, 8  # a piece with up to that share joins too, but only across so many spacings
 _SPECK = 8  # points; a piece with fewer that joins nothing is strays
 _TUBE = 2.0  # spacings of radius, from which an end is sure enough of its heading to close a loop
 _ROUND = 0.45  # the share of a loop's weakest branch that must be rings
@@ -71,11 +72,11 @@ def _fragments(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Edges from the tips of small groups to their nearest neighbours, and which points stay (after Borůvka 1926)."""
     edges, count = [np.zeros((0, 2), np.int64)], len(counts)
-    large = counts >= _FRAGMENT * counts.max()
-    if large[groups].all():
+    shares = counts / counts.max()  # of each group's largest piece
+    if (shares[groups] >= _LIMB).all():
         return edges[0], np.ones(len(points), bool)
     reach = _NEAR * np.linalg.norm(np.ptp(points[groups == counts.argmax()], axis=0))
-    while len(tips := tips[~large[groups[tips]]]):
+    while len(tips := tips[shares[groups[tips]] < _LIMB]):
         # Each round asks the groups that differ from a tip's own in one bit, so that its own points never answer.
         away, targets, ranks = (
             np.full(len(tips), np.inf),
@@ -89,6 +90,7 @@ def _fragments(
             )
             nearer = gaps < away[asking]
             away[asking[nearer]], targets[asking[nearer]] = gaps[nearer], others[found[nearer]]
+        away[(shares[groups[tips]] >= _FRAGMENT) & (away > _TOUCHING)] = np.inf
         best = greatest(-away, np.unique(groups[tips], return_inverse=True)[1])
         best = best[np.argsort(away[best], kind="stable")][: np.isfinite(away[best]).sum()]
         if not len(best):
@@ -96,11 +98,8 @@ def _fragments(
         pairs = np.column_stack([tips[best], targets[best]])
         taken, merged = spanning_forest(groups[pairs].astype(np.int32), count)
         edges.append(pairs[taken])
-        groups, large, counts = (
-            merged[groups],
-            np.bincount(merged, large, count) > 0,
-            np.bincount(merged, counts, count),
-        )
+        np.maximum.at(shares, merged, shares.copy())
+        groups, counts = merged[groups], np.bincount(merged, counts, count)
     return np.concatenate(edges), counts[groups] >= _SPECK
 
 

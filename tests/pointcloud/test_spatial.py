@@ -110,6 +110,12 @@ def test_hidden_parts_are_bridged_and_separate_objects_stay_apart():
     assert len(pointcloud.extract(np.vstack([seen, np.add(seen, (0, 20, 0))])).objects()["size"]) == 2
 
 
+@pytest.mark.parametrize(("gap", "count"), [(6, 1), (15, 2)])
+def test_a_large_limb_joins_only_where_it_nearly_touches(gap, count):
+    askew = [((0, 0, 0), (0, 0, 200), 1.2), ((gap, 0, 100), (gap, 60, 140), 1.2)]
+    assert len(pointcloud.extract(sampled(askew)).objects()["size"]) == count
+
+
 @pytest.mark.parametrize("hidden", [0, 7])
 def test_a_loop_of_pipes_survives(hidden):
     corners = [(0, 0, 0), (80, 0, 0), (80, 50, 20), (0, 50, 20)]
