@@ -128,13 +128,14 @@ def pen(folder: Path):
     # The recordings and the images have origins a fraction of a pixel apart; the ink's centre of mass tells how far.
     shift = np.median([np.argwhere(mask).mean(axis=0) - truth.mean(axis=0) for mask, truth in characters], axis=0)
     drawn = {"`skeletonize`, its pixels": skeletonnet.skeletonize, **SCIKIT_IMAGE}
-    methods = {"`extract`, its branches": lambda mask: skeletonnet.extract(mask).paths.points} | {
-        name: lambda mask, draw=draw: np.argwhere(draw(mask)) for name, draw in drawn.items()
-    }
-    row("Method", "Chamfer distance", "With the origins aligned")
-    for name, method in methods.items():
-        found = [(method(mask), truth) for mask, truth in characters]
+
+    def report(name, found):
         row(name, *(np.mean([pointcloud.chamfer_distance(a, b + by) for a, b in found]) for by in (0, shift)))
+
+    row("Method", "Chamfer distance", "With the origins aligned")
+    report("`extract`, its branches", [(skeletonnet.extract(mask).paths.points, truth) for mask, truth in characters])
+    for name, draw in drawn.items():
+        report(name, [(np.argwhere(draw(mask)), truth) for mask, truth in characters])
 
 
 @app.command()

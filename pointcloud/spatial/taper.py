@@ -25,8 +25,8 @@ def tapered(fit: Fit) -> np.ndarray:
     """The lines' radii."""
     paths = fit.paths
     sure = blur(fit.rings[:, None] * 1.0, paths.offsets, _SHORT_RUN)[:, 0] > 0.9
-    is_tube = np.add.reduceat(sure * 1, paths.offsets[:-1]) > _MOSTLY * paths.sizes
-    sure[paths.end_points] &= (paths.degrees[paths.ends] == 1) & is_tube[:, None]  # a cut pipe keeps its width
+    is_tube = np.add.reduceat(sure, paths.offsets[:-1], dtype=int) > _MOSTLY * paths.sizes
+    sure[paths.end_points] &= paths.at_tip & is_tube[:, None]  # a cut pipe keeps its width
     if fit.counts @ sure < _SOME * fit.counts.sum():
         return paths.radii
     share = blur(sure[:, None] * 1.0, paths.offsets, _LONG_RUN)[:, 0]

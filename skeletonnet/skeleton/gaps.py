@@ -46,7 +46,7 @@ def join_gaps(
 
 def tips_of(paths: Paths, metric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The nodes that are free ends, and the true directions in which they point."""
-    free = paths.degrees[paths.ends] == 1
+    free = paths.at_tip
     rows, ways = paths.end_points[free], np.broadcast_to([1, -1], free.shape)[free]
     back = np.minimum(_AIM + np.nan_to_num(paths.radii[rows]).astype(int), np.repeat(paths.sizes, 2)[free.ravel()] - 1)
     return paths.ends[free], unit((paths.points[rows] - paths.points[rows + ways * back]) @ metric)

@@ -93,6 +93,11 @@ class Paths:
         return self.degrees[self.ends] > 2
 
     @cached_property
+    def at_tip(self) -> np.ndarray:
+        """(B, 2): whether each end is free."""
+        return self.degrees[self.ends] == 1
+
+    @cached_property
     def pieces(self) -> np.ndarray:
         """For each node, the number of its connected part."""
         return renumbered(spanning_forest(self.ends.astype(np.int32), len(self.degrees))[1])

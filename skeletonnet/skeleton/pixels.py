@@ -69,7 +69,7 @@ def without_limbs(lines: np.ndarray, paths: Paths) -> np.ndarray:
     """A thin volume of ids with only those of its limbs that the paths still have. Its loops and parts all stay."""
     from scipy.spatial import KDTree
 
-    graph, tips = graph_of_pixels(lines), (paths.degrees[paths.ends] == 1) | (paths.sizes == 1)[:, None]
+    graph, tips = graph_of_pixels(lines), paths.at_tip | (paths.sizes == 1)[:, None]
     held = np.zeros(len(graph.points), bool)
     labels = np.broadcast_to(paths.labels[:, None], tips.shape)[tips]
     apart = 2.0 * max(lines.shape)  # so that a tip finds a line of its own label

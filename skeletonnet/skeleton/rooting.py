@@ -38,7 +38,7 @@ def grow(paths: Paths, metric: np.ndarray, at: np.ndarray | None = None) -> Tree
         rows = greatest(radii, pieces)
     else:
         is_tip = np.zeros(len(pieces))
-        is_tip[paths.end_points] = paths.degrees[paths.ends] == 1
+        is_tip[paths.end_points] = paths.at_tip
         rows = greatest(is_tip, pieces)
     places = snapped(paths, metric, rows)
     centres = paths.points[places]

@@ -23,7 +23,7 @@ def free_ends(paths: Paths) -> np.ndarray:
     """(B, 2): which ends touch nothing. A line that has come round a coil ends on a point of its own."""
     tips = np.repeat(paths.points[paths.end_points], paths.sizes, axis=0)
     touches = np.add.reduceat((tips == paths.points[:, None]).all(axis=2), paths.offsets[:-1], dtype=int)
-    return (paths.degrees[paths.ends] == 1) & (touches == 1)
+    return paths.at_tip & (touches == 1)
 
 
 def blunt_depths(paths: Paths, metric: np.ndarray) -> np.ndarray:
@@ -75,7 +75,7 @@ def _half_widths(
 
 def _room_ahead(paths: Paths, metric: np.ndarray, ids: np.ndarray, open_border: bool) -> tuple[np.ndarray, ...]:
     """Which ends are free; their directions, a true pixel long; and how far the object goes on in those."""
-    free, back = paths.degrees[paths.ends] == 1, np.minimum(_LEAST_AIM, paths.sizes[:, None] - 1) * [1, -1]
+    free, back = paths.at_tip, np.minimum(_LEAST_AIM, paths.sizes[:, None] - 1) * [1, -1]
     tips = paths.end_points[free]
     directions = paths.points[tips] - paths.points[tips + back[free]] + 1e-9
     directions /= np.sqrt(((directions @ metric) ** 2).sum(axis=1, keepdims=True))

@@ -79,9 +79,9 @@ def test_a_head_without_a_mask_predicts_and_goes_on(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("suffix", ["onnx", "keras"])
 @pytest.mark.parametrize("name", ["slim", "paper", "promask"])
-def test_an_export_gives_what_it_gave(tmp_path, name, suffix, has_backbone):
-    if name == "promask" and not has_backbone:
-        pytest.skip("needs DINOv2-small, which is not downloaded")
+def test_an_export_gives_what_it_gave(tmp_path, name, suffix, request):
+    if name == "promask":
+        request.getfixturevalue("offline_backbone")
     shutil.unpack_archive(Path(__file__).with_name("exports-2.zip"), tmp_path)
     data, model = np.load(tmp_path / "data.npz"), open_model(tmp_path / f"{name}.{suffix}")
     if name == "promask":
