@@ -48,7 +48,32 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
     return numba.void(array, index), generate
 
 
+@intrinsic
+def _three_equal(_: Any, array: Any, index: Any, mask: Any, value: Any) -> Any:
+    """In a kernel: a bit for each of three items from `index` on, set if ``item & mask == value``.
+
+    They are read and compared in one step, together with a fourth, which must exist.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        four = ir.VectorType(context.get_data_type(array.dtype), 4)
+
+        def repeated(position: int) -> Any:
+            item = context.cast(builder, arguments[position], signature.args[position], array.dtype)
+            first = builder.insert_element(four(None), item, ir.IntType(32)(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 4)(None))
+
+        address = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+        items = builder.load(builder.bitcast(address, four.as_pointer()), align=1)
+        equal = builder.icmp_unsigned("==", builder.and_(items, repeated(2)), repeated(3))
+        bits = builder.zext(builder.bitcast(equal, ir.IntType(4)), ir.IntType(64))
+        return builder.and_(bits, ir.IntType(64)(0b111))
+
+    return numba.int64(array, index, mask, value), generate
+
+
 prefetch: Any = _prefetch
+three_equal: Any = _three_equal
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -8,8 +8,10 @@ from skeletonnet.raster import curves
 from skeletonnet.raster.clearance import clearance
 from skeletonnet.raster.links import link
 from skeletonnet.raster.runs import Runs, coordinates, objects, strides, unpadded
+from skeletonnet.raster.voxel_thinning import thin_volume
 
 from .covering import lower_where_covered
+from .limbs import Chains, choose_limbs
 from .peeling import peel
 from .selection import STROKE_OVERHANG, THIN, choose, odds_of, score_by_reach
 
@@ -17,7 +19,7 @@ from .selection import STROKE_OVERHANG, THIN, choose, odds_of, score_by_reach
 _WIDEST, _WIDENING = 2.0, 0.4
 _RIM = np.array([(np.cos(turn), np.sin(turn)) for turn in np.arange(24) * np.pi * 13 / 12])  # far apart, to fail soon
 _TAPER = 0.35  # a line that narrows by less for each step runs into no corner, and goes on to its very end
-_TYPICAL_RADIUS, _SURFACE_NOISE = 4.0, 1.15  # pixels
+_TYPICAL_RADIUS = 4.0  # pixels
 
 
 def find_strokes(runs: Runs, ids: np.ndarray) -> np.ndarray:
@@ -50,8 +52,8 @@ class Strokes:
     spacing : tuple of float
     detail : float
     open_border : bool
-    hollow : ndarray, optional
-        The labels of a volume that have cavities.
+    hollow : ndarray
+        The labels that have holes, which in a volume are cavities.
     """
 
     def __init__(
@@ -61,25 +63,34 @@ class Strokes:
         metric: np.ndarray,
         spacing: tuple[float, ...],
         detail: float,
-        open_border: bool = False,
-        hollow: np.ndarray | None = None,
+        open_border: bool,
+        hollow: np.ndarray,
     ) -> None:
-        self._ids, self._metric, self._open_border, shape = ids, metric, open_border, runs.shape
-        flat, pixels = curves.thin_to_curves(runs, spacing, open_border)
-        if hollow is not None and len(hollow):
-            pixels = curves.puncture(flat, pixels, shape, hollow)
-        self._pixels, self._edges = pixels, link(flat, pixels, shape)
+        self._ids = ids
+        self._metric = metric
+        self._open_border = open_border
+        shape = runs.shape
+        if len(shape) == 2:
+            flat, pixels = curves.thin_plane(runs, spacing)
+        else:
+            flat, pixels = thin_volume(runs, spacing, open_border, hollow)
+        self._pixels = pixels
+        self._edges = link(flat, pixels, shape)
         offsets, neighbours, links = adjacency(self._edges, len(pixels))
         path, bounds = chains(offsets, neighbours, links)
         cells, points, ends = _knots(path, bounds, offsets, pixels, shape, metric)
         radii = clearance(ids, cells, metric, open_border)
-        # A branch from a wider place must stick out further. So must one from a surface, which has far more bumps.
         if len(shape) == 2:
+            # A branch from a wider place must stick out further.
             units = np.maximum(radii / _TYPICAL_RADIUS, 1.0)
+            kept, self._scores = choose_knots(points, radii, ends, units, detail)
         else:
-            units = _SURFACE_NOISE * (1 + max(spacing) / min(spacing)) / 2 + radii / _TYPICAL_RADIUS
-        kept, self._scores = choose_knots(points, radii, ends, units, detail)
-        self._kept, self._chains = _cut(flat, pixels, path, bounds, ends, kept), (path, bounds, ends)
+            peeled = peel(points, radii, radii - 0.5, ends)
+            voxels = Chains(coordinates(pixels[path], shape), bounds, ends)
+            kept, self._scores = choose_limbs(peeled, voxels, cells, radii, ids, metric, detail)
+        self._chains = path, bounds, ends
+        self._kept = _staying(len(pixels), path, bounds, ends, kept)
+        curves.shed(flat, pixels[~self._kept], strides(shape))
         self._lines = unpadded(curves.settle(flat, pixels, strides(shape)), shape)
 
     def graph(self) -> Graph:
@@ -208,16 +219,12 @@ def _select(
 
 
 @compiled
-def _cut(
-    flat: np.ndarray, pixels: np.ndarray, path: np.ndarray, bounds: np.ndarray, ends: np.ndarray, kept: np.ndarray
-) -> np.ndarray:
-    """Clear the chains to the knots that go. Gives which pixels stay."""
-    staying = np.empty(len(pixels), np.bool_)
-    for node in range(len(pixels)):
-        staying[node] = True
+def _staying(count: int, path: np.ndarray, bounds: np.ndarray, ends: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """Which of `count` pixels lie on no chain to a knot that goes."""
+    staying = np.ones(count, np.bool_)
     for chain in range(len(ends)):
         first, last = kept[ends[chain, 0]], kept[ends[chain, 1]]
         if not (first and last):
             for step in range(bounds[chain] + first, bounds[chain + 1] - last):
-                flat[pixels[path[step]]], staying[path[step]] = 0, False
+                staying[path[step]] = False
     return staying

@@ -24,7 +24,7 @@ from skeletonnet.skeleton.paths import Paths
 from skeletonnet.skeleton.skeleton import Skeleton
 from skeletonnet.skeleton.time_lapse import TimeLapse
 from skeletonnet.skeleton.transform import Transform
-from skeletonnet.skeleton.tubes import centre_tubes
+from skeletonnet.skeleton.tubes import measure_tubes
 from skeletonnet.skeleton.widths import measure_widths
 
 Mask = ArrayLike | str | PathLike[str]
@@ -107,7 +107,8 @@ def measured(found: Proposed | OwnLines, transform: Transform) -> Skeleton:
 def _true_paths(found: Proposed | OwnLines, metric: np.ndarray) -> Paths:
     """The lines, smoothed, inside their objects, and with their true widths."""
     ids, paths = found.ids, tidy(found.paths(), metric)
-    paths = centre_tubes(paths, metric, ids) if ids.ndim == 3 else paths
+    if ids.ndim == 3:
+        return measure_tubes(paths, metric, ids, found.open_border)
     return measure_widths(keep_inside(paths, ids) if found.lies_inside else paths, metric, ids)
 
 

@@ -33,6 +33,7 @@ class OwnLines:
         transform: Transform,
     ) -> None:
         self.ids, self.filled = holes.fill_holes(shape, fill_holes)
+        self.open_border = open_border
         self.lies_inside = network.encoding.finish == "connected"
         self._lines, self._score = np.zeros_like(self.ids), np.zeros(shape.shape, np.float32)
         self._depth = np.zeros(shape.shape, np.float32)

@@ -77,9 +77,11 @@ class Proposed:
         runs, is_plane, spacing = scan(shape), shape.ndim == 2, transform.spacing
         if is_plane and len(runs.starts) > MAX_OUTLINE // 2:
             check_outline(shape)
-        runs, self.filled, hollow = holes.fill(runs, shape, fill_holes)
-        self.ids, self._metric, self._parts = runs.image(), transform.metric, list[OnAxis | Strokes]()
-        self._runs, self._open_border = len(runs.starts), open_border
+        runs, self.ids, self.filled, hollow = holes.repair(runs, shape, fill_holes, spacing)
+        self._metric = transform.metric
+        self._parts: list[OnAxis | Strokes] = []
+        self._runs = len(runs.starts)
+        self.open_border = open_border
         if is_plane:
             if open_border or max(spacing) > _SQUARE_ENOUGH * min(spacing):
                 self._parts.append(OnAxis(self.ids, _WHOLE, model, detail, open_border, spacing))
@@ -90,9 +92,7 @@ class Proposed:
                 if not count:
                     return
                 runs = runs.take(in_strokes)
-        self._parts.append(
-            Strokes(runs, self.ids, self._metric, spacing, detail, open_border, None if is_plane else hollow)
-        )
+        self._parts.append(Strokes(runs, self.ids, self._metric, spacing, detail, open_border, hollow))
 
     def paths(self) -> Paths:
         """The lines, with rough radii."""
@@ -113,5 +113,7 @@ class Proposed:
         return picture
 
     def _centred(self, strokes: Strokes) -> Paths:
-        paths = centre(trace(strokes.graph(), is_sorted=True), self._metric, self.ids)
-        return trim_tips(paths, self._metric, self.ids, self._open_border)
+        paths = trace(strokes.graph(), is_sorted=True)
+        if self.ids.ndim == 3:  # `measure_tubes` centres those
+            return paths
+        return trim_tips(centre(paths, self._metric, self.ids), self._metric, self.ids)

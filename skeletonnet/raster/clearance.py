@@ -20,6 +20,15 @@ def clearance(ids: np.ndarray, cells: np.ndarray, metric: np.ndarray, open_borde
     return _search(ids.reshape(-1), ids.shape, cells, *_probes(metric.tobytes(), ids.ndim), open_border)
 
 
+def balls_at(ids: np.ndarray, points: np.ndarray, labels: np.ndarray, metric: np.ndarray) -> np.ndarray:
+    """The `clearance` of the pixel under each point, or 0 if that does not have the point's label."""
+    cells = (points + 0.5).astype(np.int64).clip(0, np.array(ids.shape) - 1)
+    is_inside = ids[*cells.T] == labels
+    balls = np.zeros(len(points))
+    balls[is_inside] = clearance(ids, cells[is_inside], metric)
+    return balls
+
+
 @cache
 def fan(ndim: int) -> np.ndarray:
     """About a hundred unit vectors, no two of them parallel."""

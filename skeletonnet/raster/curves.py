@@ -1,4 +1,4 @@
-"""Thin a mask or a label image to curves, in 2D and 3D, visiting only its foreground.
+"""Thin a mask or a label image to curves, visiting only its foreground. `voxel_thinning` does that for a volume.
 
 Layers come off from each side in turn, one pixel at a time, and only where that keeps the topology.
 The kernels take the image padded and flattened, and change it in place.
@@ -8,83 +8,77 @@ from functools import partial
 
 import numpy as np
 
-from skeletonnet.compiled import compiled, prefetch
+from skeletonnet.compiled import compiled, inlined, prefetch
 from skeletonnet.progress import watched
 
 from .runs import Runs, listed, strides
-from .topology import is_simple, sides, surroundings
+from .topology import SIMPLE, is_simple, surroundings
 
-_AHEAD = 6  # voxels whose neighbours are on their way from memory, which is otherwise most of the time
+AHEAD = 6  # pixels whose neighbours are on their way from memory, which is otherwise most of the time
 
 
-def thin_to_curves(runs: Runs, spacing: tuple[float, ...], open_border: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """The thinned image, padded and flattened, and its set pixels in order.
-
-    Layers come off as often along each axis as its `spacing` needs. At an open border, none comes off the frame's side.
-    """
-    flat, steps = runs.padded(), strides(runs.shape)
+def thin_plane(runs: Runs, spacing: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The thinned image, padded and flattened, and its set pixels in order."""
+    flat = runs.padded()
+    steps = strides(runs.shape)
     pixels = listed(runs.starts, runs.stops)
-    for frame in (runs.shape, (0,) * len(steps))[not open_border :]:
-        pixels = watched(partial(_erode, flat, pixels, steps, spacing, frame), len(pixels), "voxel")
+    pixels = watched(partial(_erode, flat, pixels, steps, spacing), len(pixels), "pixel")
     return flat, settle(flat, pixels, steps)
 
 
-def puncture(flat: np.ndarray, pixels: np.ndarray, shape: tuple[int, ...], labels: np.ndarray) -> np.ndarray:
-    """Thin on the closed sheets that these labels of a volume have kept around their cavities. Gives what is left."""
-    _puncture(flat, pixels[np.isin(flat[pixels], labels)], strides(shape))
-    return still_set(flat, pixels)
+@inlined
+def next_axis(depths: np.ndarray, spacing: tuple[float, ...]) -> int:
+    """The axis whose next layer lies least deep in true space. Its depth grows by that layer."""
+    axis = 0
+    for other in range(1, len(spacing)):
+        if depths[other] + spacing[other] / 2 < depths[axis] + spacing[axis] / 2 - 1e-9:
+            axis = other
+    depths[axis] += spacing[axis]
+    return axis
 
 
 @compiled
 def _erode(
-    flat: np.ndarray,
-    pixels: np.ndarray,
-    steps: tuple[int, ...],
-    spacing: tuple[float, ...],
-    frame: tuple[int, ...],
-    done: np.ndarray,
+    flat: np.ndarray, pixels: np.ndarray, steps: tuple[int, ...], spacing: tuple[float, ...], done: np.ndarray
 ) -> np.ndarray:
-    """Take layers off the set `pixels` until none will come, and give the rest. A `frame`, or shape, shelters them.
+    """Take layers off the set `pixels` of a plane until none will come, and give the rest.
 
     Side 2 a faces backwards along axis a, and side 2 a + 1 forwards. ``exposed[side]`` lists the pixels that are open
     on that side. One goes only if its object goes on behind it, so no line is eaten from its end, whatever its width.
     One that must stay is tried again while its surroundings change; they are kept in the upper half of its entry.
     """
-    ndim, area = len(steps), len(pixels) + 1
-    exposed, counts = np.empty((2 * ndim, area), np.int64), np.zeros(2 * ndim, np.int64)
-    for side in range(2 * ndim):
+    area = len(pixels) + 1
+    exposed, counts = np.empty((4, area), np.int64), np.zeros(4, np.int64)
+    for side in range(4):
         step, count = steps[side // 2] * (2 * (side % 2) - 1), 0
         for pixel in pixels:
             label, exposed[side, np.uint32(count)] = flat[pixel], pixel
             count += (flat[np.uint32(pixel + step)] != label) & (flat[np.uint32(pixel - step)] == label)
-        counts[side] = _within(exposed[side, :count], step, frame[side // 2]) if frame[0] else count
+        counts[side] = count
 
-    layer, depths, idle = np.empty(area, np.int64), np.zeros(ndim), 0
-    while idle != 2**ndim - 1:
-        axis = 0
-        for other in range(1, ndim):
-            axis = other if depths[other] + spacing[other] / 2 < depths[axis] + spacing[axis] / 2 - 1e-9 else axis
-        depths[axis] += spacing[axis]
+    layer, depths, idle = np.empty(area, np.int64), np.zeros(2), 0
+    while idle != 0b11:
+        axis = next_axis(depths, spacing)
         idle |= 1 << axis
         for side in (2 * axis, 2 * axis + 1):
             step, size = steps[axis] * (2 * (side % 2) - 1), 0
             for index in range(counts[side]):
                 layer[np.uint32(size)] = exposed[side, index]
-                pixel, coming = np.uint32(exposed[side, index]), exposed[side, min(index + 4 * _AHEAD, area - 1)]
+                pixel, coming = np.uint32(exposed[side, index]), exposed[side, min(index + 4 * AHEAD, area - 1)]
                 prefetch(flat, np.uint32(coming))
                 prefetch(flat, np.uint32(coming - step))
                 size += (flat[pixel] != 0) & (flat[np.uint32(pixel - step)] == flat[pixel])
             counts[side], done[0] = 0, done[0] + size
             for index in range(size):
                 pixel = np.uint32(layer[index])
-                label, coming = flat[pixel], np.uint32(layer[min(index + _AHEAD, size - 1)])
-                for row in range(3 ** (ndim - 1)):
-                    prefetch(flat, coming + (row % 3 - 1) * steps[-2] + (row // 3 - 1) * steps[0] * (ndim == 3))
+                label, coming = flat[pixel], np.uint32(layer[min(index + AHEAD, size - 1)])
+                for row in range(-1, 2):
+                    prefetch(flat, coming + row * steps[0])
                 around = surroundings(flat, pixel, steps, label)
                 others = around & (around - 1)  # none, at the end of a line
-                if others and is_simple(around, ndim):
+                if others and SIMPLE[np.uint8(around)]:
                     flat[pixel], idle = 0, 0
-                    for face in range(2 * ndim):
+                    for face in range(4):
                         behind = np.uint32(pixel - steps[face // 2] * (2 * (face % 2) - 1))
                         exposed[face, np.uint32(counts[face])] = behind
                         counts[face] += flat[behind] == label
@@ -95,16 +89,6 @@ def _erode(
 
 
 @compiled
-def _within(pixels: np.ndarray, step: int, side: int) -> int:
-    """Keep, in place, the pixels whose neighbour at this step lies in an image with this side. Gives how many."""
-    count = 0
-    for index in range(len(pixels)):
-        pixels[count] = pixels[index]
-        count += 0 < (pixels[index] + step) // abs(step) % (side + 2) <= side
-    return count
-
-
-@compiled
 def still_set(flat: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     """Those of `pixels` that have not been cleared."""
     left, count = np.empty(len(pixels), np.uint32), 0
@@ -112,6 +96,34 @@ def still_set(flat: np.ndarray, pixels: np.ndarray) -> np.ndarray:
         left[np.uint32(count)] = pixel
         count += flat[pixel] != 0
     return left[:count]
+
+
+@compiled
+def shed(flat: np.ndarray, pixels: np.ndarray, steps: tuple[int, ...]) -> None:
+    """Clear those of the sorted `pixels` that can go, one after another, without changing the topology."""
+    ndim = len(steps)
+    waiting = list(pixels)
+    while waiting:
+        pixel = waiting.pop()
+        label = flat[pixel]
+        if label == 0 or not is_simple(surroundings(flat, pixel, steps, label), ndim):
+            continue
+        flat[pixel] = 0
+        for place in range(3**ndim):
+            neighbour = _neighbour(pixel, place, steps)
+            if flat[neighbour] == label:
+                index = np.searchsorted(pixels, neighbour)
+                if index < len(pixels) and pixels[index] == neighbour:
+                    waiting.append(pixels[index])
+
+
+@inlined
+def _neighbour(pixel: int, place: int, steps: tuple[int, ...]) -> int:
+    """The pixel at one of the places in the square, or the cube, around a pixel."""
+    neighbour = np.int64(pixel)
+    for axis in range(len(steps)):
+        neighbour += (place // 3**axis % 3 - 1) * steps[axis]
+    return neighbour
 
 
 @compiled
@@ -133,20 +145,7 @@ def settle(flat: np.ndarray, pixels: np.ndarray, steps: tuple[int, ...]) -> np.n
             if label != 0 and surroundings(flat, pixel, steps, label) == codes[index]:
                 flat[pixel] = 0
                 for place in range(3**ndim):
-                    waiting[size] = pixel
-                    for axis in range(ndim):
-                        waiting[size] += (place // 3**axis % 3 - 1) * steps[axis]
+                    waiting[size] = _neighbour(pixel, place, steps)
                     size += flat[waiting[size]] == label
         waiting = waiting[:size]
     return still_set(flat, pixels)
-
-
-@compiled
-def _puncture(flat: np.ndarray, pixels: np.ndarray, steps: tuple[int, ...]) -> None:
-    near = np.empty(27, np.uint32)
-    for pixel in pixels:
-        if flat[pixel] != 0 and sides(surroundings(flat, pixel, steps, flat[pixel])) == 2:
-            flat[pixel] = 0
-            for place in range(27):
-                near[place] = pixel + (place // 9 - 1) * steps[0] + (place // 3 % 3 - 1) * steps[1] + place % 3 - 1
-            settle(flat, near, steps)

@@ -1,13 +1,39 @@
-"""Fill the holes of a mask or label image that are noise, and the cavities of a volume."""
+"""Fill the holes of a mask or label image that are noise, and the cavities and tiny tunnels of a volume."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from skeletonnet.compiled import compiled, read_only
 
 from .runs import Runs, connect, coordinates, rows_before, scan
+from .tunnels import plug
 
 PINHOLE = 8  # pixels
 _WALL = 5.0  # times a pinhole's area
+
+
+class Repaired(NamedTuple):
+    """A shape with its holes filled."""
+
+    runs: Runs
+    ids: np.ndarray  # its image, with a mask as bytes
+    filled: int  # how many holes went
+    hollow: np.ndarray  # the labels that still have a hole, or in a volume a cavity
+
+
+def repair(runs: Runs, ids: np.ndarray, largest: float | None, spacing: tuple[float, ...]) -> Repaired:
+    """As `fill`, and a volume also loses its tiny tunnels."""
+    runs, holes, hollow = fill(runs, ids, largest)
+    ids = runs.image()
+    if ids.ndim == 2 or largest == 0:
+        return Repaired(runs, ids, holes, hollow)
+    runs, openings = plug(runs, ids, spacing, np.inf if largest is None else largest)
+    if not openings:
+        return Repaired(runs, ids, holes, hollow)
+    # A plug may shut in a pocket. Several of them in one tunnel are one hole.
+    runs, pockets, hollow = fill(runs, ids, largest)
+    return Repaired(runs, runs.image() if pockets else ids, holes + max(openings - pockets, 1), hollow)
 
 
 def fill(runs: Runs, ids: np.ndarray, largest: float | None) -> tuple[Runs, int, np.ndarray]:

@@ -30,9 +30,21 @@ class Runs(NamedTuple):
         """The runs for which `kept` holds."""
         return type(self)(self.starts[kept], self.stops[kept], self.labels[kept], self.shape)
 
+    def with_pixels(self, cells: np.ndarray, labels: np.ndarray) -> Self:
+        """With these (N, D) pixels of the background given to these labels."""
+        pixels = (cells + 1) @ strides(self.shape)
+        order = np.argsort(np.append(self.starts, pixels), kind="stable")
+        starts = np.append(self.starts, pixels)[order]
+        stops = np.append(self.stops, pixels + 1)[order]
+        labels = np.append(self.labels, labels)[order]
+        is_apart = (stops[:-1] != starts[1:]) | (labels[:-1] != labels[1:])
+        begins = np.append(True, is_apart)
+        return type(self)(starts[begins], stops[np.append(is_apart, True)], labels[begins], self.shape)
+
     def padded(self) -> np.ndarray:
         """The image with its border, flattened. Memory that no run lies in is not touched."""
-        flat = blank((prod(side + 2 for side in self.shape),), self.labels.dtype, len(self.starts))
+        size = prod(side + 2 for side in self.shape) + 1  # `three_equal` reads one item more
+        flat = blank((size,), self.labels.dtype, len(self.starts))
         _paint(flat, self.starts, self.stops, self.labels)
         return flat
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skeletonnet.compiled import compiled, inlined
+from skeletonnet.compiled import compiled, inlined, three_equal
 
 
 def _simple_neighbourhoods() -> np.ndarray:
@@ -17,6 +17,9 @@ def _simple_neighbourhoods() -> np.ndarray:
 
 
 SIMPLE = _simple_neighbourhoods()
+
+# The roles of a voxel. An isthmus alone joins its neighbours, a sheet parts the background, and a spare one is simple.
+ALONE, ISTHMUS, INTERIOR, SHEET, SPARE = range(5)
 
 # A voxel's neighbours are bits of one number, in the array's order.
 _OFFSETS, _BITS = np.indices((3, 3, 3)).reshape(3, -1) - 1, 1 << np.arange(27)
@@ -44,37 +47,80 @@ def surroundings(flat: np.ndarray, pixel: Any, strides: tuple[int, ...], label: 
     """One bit for each neighbour that has this label, in 2D or 3D."""
     if len(strides) == 2:
         return ring(flat, pixel, strides[0], label)
-    bits: Any = 0
-    for row in range(9):
-        first = pixel + (row // 3 - 1) * strides[0] + (row % 3 - 1) * strides[1] - 1
-        three = np.int64(flat[np.uint64(first)] == label) | np.int64(flat[np.uint64(first + 1)] == label) << 1
-        bits |= (three | np.int64(flat[np.uint64(first + 2)] == label) << 2) << 3 * row
+    return cube(flat, pixel, strides, -1, label)
+
+
+@inlined
+def cube(flat: np.ndarray, voxel: Any, strides: tuple[int, ...], mask: int, value: int) -> int:
+    """One bit for each of a voxel's 26 neighbours, set if its bits under `mask` have this value."""
+    bits = 0
+    for plane in range(3):
+        for row in range(3):
+            first = voxel + (plane - 1) * strides[0] + (row - 1) * strides[1] - 1
+            bits |= three_equal(flat, first, mask, value) << 9 * plane + 3 * row
     return bits & _AROUND
+
+
+@inlined
+def cube_step(bit: int, strides: tuple[int, ...]) -> int:
+    """From a voxel to the neighbour that has this bit of `cube`."""
+    return (bit // 9 - 1) * strides[0] + (bit // 3 % 3 - 1) * strides[1] + bit % 3 - 1
 
 
 @inlined
 def is_simple(around: int, ndim: int) -> bool:
     """Whether a pixel with these `surroundings` is simple (Bertrand and Malandain 1994)."""
-    return SIMPLE[np.uint8(around)] if ndim == 2 else sides(around) == 1
+    return SIMPLE[np.uint8(around)] if ndim == 2 else role(around) == SPARE
+
+
+@compiled
+def role(around: int) -> int:
+    """What a voxel with these `surroundings` does for its shape's topology."""
+    if not around:
+        return ALONE
+    if _first_piece(around) != around:
+        return ISTHMUS
+    faces = ~around & _FACES
+    if not faces:
+        return INTERIOR
+    if faces & ~_first_side(around):
+        return SHEET
+    return SPARE
 
 
 @compiled
 def sides(around: int) -> int:
-    """How many parts of the background a voxel's faces touch, up to 2; or 0, unless its neighbours are in one piece."""
-    piece, before = around & -around, 0
+    """How many parts of the background the faces of a voxel with these `surroundings` touch."""
+    count = 0
+    while ~around & _FACES:
+        around |= _first_side(around)
+        count += 1
+    return count
+
+
+@inlined
+def _first_piece(around: int) -> int:
+    """The neighbours that hang together with the first of them."""
+    piece = around & -around
+    before = 0
     while piece != before:
         before = piece
         piece |= _along_rows(piece)
         piece |= _along_columns(piece)
         piece = (piece | piece << 9 | piece >> 9) & around
+    return piece
+
+
+@inlined
+def _first_side(around: int) -> int:
+    """The background that hangs together with the first open face."""
     faces = ~around & _FACES
-    if piece != around or not around or not faces:
-        return 0
-    piece, before = faces & -faces, 0
-    while piece != before:
-        before = piece
-        piece |= (_along_rows(piece) | _along_columns(piece) | piece << 9 | piece >> 9) & ~around & _FACES_AND_EDGES
-    return 2 if faces & ~piece else 1
+    side = faces & -faces
+    before = 0
+    while side != before:
+        before = side
+        side |= (_along_rows(side) | _along_columns(side) | side << 9 | side >> 9) & ~around & _FACES_AND_EDGES
+    return side
 
 
 @inlined

@@ -241,6 +241,48 @@ def distance(points: np.ndarray, a: int, b: int, gram: np.ndarray) -> float:
     return np.sqrt(squared)
 
 
+@inlined
+def separation(points: np.ndarray, a: int, b: int) -> float:
+    """Between two rows of `points` that lie at true distances."""
+    squared = 0.0
+    for axis in range(points.shape[1]):
+        squared += (points[a, axis] - points[b, axis]) ** 2
+    return np.sqrt(squared)
+
+
+@inlined
+def outwards(offsets: np.ndarray, branch: int, side: int) -> tuple[int, int, int]:
+    """A branch's row at one of its ends, the step from there to its next row, and how many it has."""
+    size = offsets[branch + 1] - offsets[branch]
+    if side == 0:
+        return offsets[branch], 1, size
+    return offsets[branch + 1] - 1, -1, size
+
+
+@compiled
+def bridged(values: np.ndarray, is_known: np.ndarray, offsets: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+    """The known values, with straight lines between them and level ones out to the ends of each branch.
+
+    A branch that has none takes its values from `otherwise`.
+    """
+    result = otherwise.copy()
+    for branch in range(len(offsets) - 1):
+        before = -1
+        for row in range(offsets[branch], offsets[branch + 1]):
+            if not is_known[row]:
+                if before >= 0:
+                    result[row] = values[before]
+                continue
+            result[row] = values[row]
+            if before < 0:
+                result[offsets[branch] : row] = values[row]
+            else:
+                for between in range(before + 1, row):
+                    result[between] += (values[row] - values[before]) * (between - before) / (row - before)
+            before = row
+    return result
+
+
 @compiled
 def _steps(points: np.ndarray, offsets: np.ndarray, gram: np.ndarray) -> np.ndarray:
     sizes = np.zeros(len(points))

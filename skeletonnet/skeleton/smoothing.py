@@ -1,7 +1,5 @@
 """Take the steps of the pixel grid out of branches."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from skeletonnet.compiled import compiled
@@ -10,29 +8,45 @@ from .paths import Paths, steps
 
 _PASSES = 8  # of the kernel (1, 2, 1) / 4: a Gaussian of two pixels
 _COURSE_PASSES = 4  # more would shorten tight bends, and fewer leave steps in thin lines
+_SPAN = 0.25  # of a branch: the most that the deviation of its blur may be
 _FURTHEST_MOVE = 0.9  # radii; no point leaves its own disc, so a sharp turn in a thin line is not cut off
 
 
-def smooth(paths: Paths, metric: np.ndarray, strength: np.ndarray | float = 1.0, span: float = 0.25) -> Paths:
+def smooth(paths: Paths, metric: np.ndarray, strength: np.ndarray | float = 1.0) -> Paths:
     """Each branch resampled to a point a pixel, and smoothed between its fixed ends, `strength` times as much as usual.
 
     A blur alone would shorten every bend. So what it takes away is blurred too, and put back (Tukey's twicing).
-    Its deviation is at most the share `span` of a branch.
     """
-    moves, grain = steps(paths, metric), np.sqrt((metric**2).sum(axis=1).max())
-    apart = max(1.0, grain / 2)  # long pixels make long steps, which take more smoothing
-    lengths = np.add.reduceat(moves, paths.offsets[:-1])
-    counts = np.where(paths.sizes == 1, 1, np.maximum((lengths / apart + 0.5).astype(int), 1) + 1)
-    offsets = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(counts, out=offsets[1:])
-    most = np.where(
-        paths.ends[:, 0] == paths.ends[:, 1], (counts - 6) // 2, (2 * (span * counts) ** 2).astype(int)
-    )  # a tiny loop would vanish
-    passes = np.minimum(np.rint(_COURSE_PASSES * (grain / apart) ** 2 * strength).astype(int), most)
-    points, radii = _resample(paths.points, paths.radii, moves, lengths, paths.offsets, offsets)
+    grain = np.sqrt((metric**2).sum(axis=1).max())
+    points, radii, offsets = _even(paths, metric)
+    counts = offsets[1:] - offsets[:-1]
+    # A tiny loop would vanish.
+    most = np.where(paths.ends[:, 0] == paths.ends[:, 1], (counts - 6) // 2, (2 * (_SPAN * counts) ** 2).astype(int))
+    # Long pixels make long steps, which take more smoothing.
+    passes = np.minimum(np.rint(_COURSE_PASSES * (grain / step_of(metric)) ** 2 * strength).astype(int), most)
     lost = points - _blur(points.copy(), offsets, passes)
     _move(points, _blur(lost.copy(), offsets, passes) - lost, radii, grain, metric @ metric.T)
     return Paths(points, blur(radii[:, None], offsets)[:, 0], offsets, paths.labels, paths.ends)
+
+
+def resampled(paths: Paths, metric: np.ndarray) -> Paths:
+    """With the points of each branch equally far apart, by about `step_of`."""
+    return Paths(*_even(paths, metric), paths.labels, paths.ends)
+
+
+def step_of(metric: np.ndarray) -> float:
+    """How far apart the points of a branch lie: a pixel's shortest side, or half of its longest."""
+    return max(1.0, np.sqrt((metric**2).sum(axis=1).max()) / 2)
+
+
+def _even(paths: Paths, metric: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The points, radii and offsets of `resampled`."""
+    moves = steps(paths, metric)
+    lengths = np.add.reduceat(moves, paths.offsets[:-1])
+    counts = np.where(paths.sizes == 1, 1, np.maximum((lengths / step_of(metric) + 0.5).astype(int), 1) + 1)
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=offsets[1:])
+    return *_resample(paths.points, paths.radii, moves, lengths, paths.offsets, offsets), offsets
 
 
 def blur(samples: np.ndarray, offsets: np.ndarray, passes: int = _PASSES) -> np.ndarray:
@@ -43,14 +57,6 @@ def blur(samples: np.ndarray, offsets: np.ndarray, passes: int = _PASSES) -> np.
 def blur_each(samples: np.ndarray, offsets: np.ndarray, passes: np.ndarray) -> np.ndarray:
     """The same, with so many `passes` for each branch."""
     return _blur(np.array(samples, order="C"), offsets.copy(), passes)
-
-
-def relax_junctions(paths: Paths) -> Paths:
-    """Each junction moved to the middle of the points two steps along its branches."""
-    inner = paths.end_points + np.minimum(2, paths.sizes[:, None] - 1) * [1, -1]
-    points, met = paths.points.copy(), paths.at_junction
-    points[paths.end_points[met]] = at_nodes(paths, points[inner])[paths.ends[met]]
-    return replace(paths, points=points)
 
 
 def at_nodes(paths: Paths, values: np.ndarray) -> np.ndarray:

@@ -1,7 +1,5 @@
 """The free ends of a skeleton: where they turn blunt, and how they go on to the outline."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from skeletonnet.compiled import compiled
@@ -37,22 +35,16 @@ def shorten(paths: Paths, depths: np.ndarray) -> Paths:
     return gather(paths, ranges(paths.offsets[:-1] + depths[:, 0], sizes), sizes, paths.labels, paths.ends)
 
 
-def trim_tips(paths: Paths, metric: np.ndarray, ids: np.ndarray, open_border: bool) -> Paths:
+def trim_tips(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
     """Stop each free end as far from the outline ahead as from that at its sides. Thinning may stop further out."""
-    free, _, room = _room_ahead(paths, metric, ids, open_border)
+    free = paths.at_tip
+    tips = paths.end_points[free]
+    back = np.minimum(_LEAST_AIM, paths.sizes[:, None] - 1) * [1, -1]
+    directions = paths.points[tips] - paths.points[tips + back[free]] + 1e-9
+    directions /= np.sqrt(((directions @ metric) ** 2).sum(axis=1, keepdims=True))
     ahead = np.full(paths.ends.shape, np.inf)
-    ahead[free] = room
+    ahead[free] = rays.cast(ids, paths.points[tips], directions, paths.labels[np.nonzero(free)[0]])
     return shorten(paths, _cap_depths(steps(paths, metric), paths.radii, paths.offsets, ahead))
-
-
-def advance_tips(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
-    """The same for ends that stop short, as they do where whole layers of long voxels came off."""
-    free, directions, room = _room_ahead(paths, metric, ids, False)
-    tips, points = paths.end_points[free], paths.points.copy()
-    inner = (paths.end_points + np.minimum(2, paths.sizes[:, None] - 1) * [1, -1])[free]
-    radii = np.maximum(paths.radii[tips], paths.radii[inner])
-    points[tips] += np.clip(room - radii, 0, radii)[:, None] * directions
-    return replace(paths, points=points)
 
 
 def cast(ids: Outline, origins: np.ndarray, directions: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -71,19 +63,6 @@ def _half_widths(
         return cross_sections(ids, points, headings, bounds, labels, metric)
     left, right = (np.minimum(ids.cast(points, headings[:, ::-1] * [way, -way], labels), 2 * bounds) for way in (1, -1))
     return np.minimum((left + right) / 2, bounds)
-
-
-def _room_ahead(paths: Paths, metric: np.ndarray, ids: np.ndarray, open_border: bool) -> tuple[np.ndarray, ...]:
-    """Which ends are free; their directions, a true pixel long; and how far the object goes on in those."""
-    free, back = paths.at_tip, np.minimum(_LEAST_AIM, paths.sizes[:, None] - 1) * [1, -1]
-    tips = paths.end_points[free]
-    directions = paths.points[tips] - paths.points[tips + back[free]] + 1e-9
-    directions /= np.sqrt(((directions @ metric) ** 2).sum(axis=1, keepdims=True))
-    return (
-        free,
-        directions,
-        rays.cast(ids, paths.points[tips], directions, paths.labels[np.nonzero(free)[0]], open_border),
-    )
 
 
 def extend_tips(paths: Paths, metric: np.ndarray, ids: Outline) -> Paths:

@@ -1,0 +1,122 @@
+"""Tell a volume's limbs from the spurs that thinning leaves, by their sections.
+
+A limb is a tube of its own: somewhere, what lies beyond a section across it is long for that section's size. A spur in
+a thick body, a flat tube or a blunt end has no such section, however far it sticks out of the ball at its fork.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skeletonnet.compiled import compiled
+from skeletonnet.raster.sections import cut_sections
+
+from .peeling import Peeled
+from .selection import TYPICAL_REACH, score_by_reach, with_detail
+
+_BUMP = 1.5  # voxels that a rough surface sticks out by, besides the one voxel that the grid may add
+_SLENDER = 1.3  # radii of its section; a round cap sticks out by one, and the corner of a blunt end by less
+_SPARSER = 1.3  # each section is this much further from the tip than the last, so that long limbs cost little
+_RIVAL = 0.5  # of the reach of the line that goes on; two corners of a blunt end are nearer to equal than that
+
+
+class Chains(NamedTuple):
+    """The chains of voxels between the knots of a graph."""
+
+    cells: np.ndarray  # the voxels of all chains, one chain after another
+    bounds: np.ndarray  # where each begins, and the last one ends
+    ends: np.ndarray  # each one's two knots
+
+
+def choose_limbs(
+    peeled: Peeled,
+    chains: Chains,
+    knots: np.ndarray,
+    radii: np.ndarray,
+    ids: np.ndarray,
+    metric: np.ndarray,
+    detail: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which knots stay, and their scores. `knots` are their voxels, and `radii` those of their balls."""
+    order = peeled.order
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order))
+    tips = order[_tips(peeled.parent, peeled.continues)]
+    rows, owners = _samples(chains.cells, chains.bounds, places[chains.ends], peeled.parent, knots[tips])
+
+    cells = chains.cells[rows]
+    offsets = (knots[tips[owners]] - cells) @ metric
+    distances = np.linalg.norm(offsets, axis=1)
+    headings = offsets / distances[:, None]
+    beyond = distances + radii[tips[owners]]
+    sections = cut_sections(ids, cells, headings, beyond / 2, beyond, ids[*cells.T], metric)
+    needed = _BUMP + np.linalg.norm(headings @ metric.T, axis=1) + _SLENDER * sections.spreads
+
+    slenderness = np.where(peeled.parent < 0, np.inf, 0.0)
+    np.maximum.at(slenderness, owners, np.where(sections.is_whole, beyond / needed, 0.0))
+    scores = score_by_reach(TYPICAL_REACH * _best_beyond(peeled.parent, slenderness), np.ones(len(order)))
+    kept = _kept(peeled.parent, peeled.continues, peeled.reach, with_detail(scores, detail) > 0.5)
+    return kept[places], scores[places]
+
+
+@compiled
+def _tips(parent: np.ndarray, continues: np.ndarray) -> np.ndarray:
+    """For each node of a peeled forest, the leaf on which its line ends."""
+    tips = np.arange(len(parent))
+    for node in range(len(parent)):
+        if continues[node]:
+            tips[parent[node]] = tips[node]
+    return tips
+
+
+@compiled
+def _samples(
+    cells: np.ndarray, bounds: np.ndarray, ends: np.ndarray, parent: np.ndarray, tips: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of `cells` at which to cut sections, and for each the node that its chain leads out to."""
+    rows = np.empty(len(cells), np.int64)
+    owners = np.empty(len(cells), np.int64)
+    count = 0
+    for chain in range(len(ends)):
+        if parent[ends[chain, 0]] == ends[chain, 1]:
+            node = ends[chain, 0]
+            inwards = range(bounds[chain], bounds[chain + 1], 1)
+        elif parent[ends[chain, 1]] == ends[chain, 0]:
+            node = ends[chain, 1]
+            inwards = range(bounds[chain + 1] - 1, bounds[chain] - 1, -1)
+        else:
+            continue
+        wanted = 1.0
+        for row in inwards:
+            squared = 0
+            for axis in range(3):
+                squared += (cells[row, axis] - tips[node, axis]) ** 2
+            if squared >= wanted:
+                wanted = squared * _SPARSER**2
+                rows[count] = row
+                owners[count] = node
+                count += 1
+    return rows[:count], owners[:count]
+
+
+@compiled
+def _best_beyond(parent: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Raise each node's value, in place, to the greatest of those further out."""
+    for node in range(len(parent)):
+        if parent[node] >= 0:
+            values[parent[node]] = max(values[parent[node]], values[node])
+    return values
+
+
+@compiled
+def _kept(parent: np.ndarray, continues: np.ndarray, reach: np.ndarray, is_limb: np.ndarray) -> np.ndarray:
+    """The core and the limbs. A line that is kept goes on to its tip, unless it splits into spurs of like size."""
+    rivals = np.zeros(len(parent))
+    for node in range(len(parent)):
+        if parent[node] >= 0 and not continues[node]:
+            rivals[parent[node]] = max(rivals[parent[node]], reach[node])
+    kept = is_limb.copy()
+    for node in range(len(parent) - 1, -1, -1):
+        if continues[node] and kept[parent[node]] and rivals[parent[node]] <= _RIVAL * max(reach[node], 0.0):
+            kept[node] = True
+    return kept

@@ -1,0 +1,252 @@
+"""Thin a volume to curves, visiting only its foreground.
+
+Layers come off each of the six sides in turn. A layer is the voxels that are simple before any of it goes. They go in
+eight subfields, by the parity of their coordinates, so that no two neighbours go together and no order of scanning
+matters. A voxel that has once been an isthmus stays (Couprie and Bertrand 2016), and so does the end of a line.
+
+The kernels take the volume padded and flattened, and change it in place. While it is thinned, the two lowest bits of
+each voxel hold its state, and the others the rank of its label.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from skeletonnet.compiled import compiled, inlined, prefetch
+from skeletonnet.progress import watched
+
+from .curves import AHEAD, next_axis, settle, still_set
+from .runs import Runs, listed, strides
+from .topology import ISTHMUS, SHEET, SPARE, cube, cube_step, role, surroundings
+
+# A voxel is buried until a face opens, then on the border. One that cannot go sleeps until a neighbour does.
+_BURIED, _ON_BORDER, _ASLEEP, _ANCHORED = range(4)
+_STATE = 0b11
+_LABEL = ~_STATE
+_MEMO_BITS = 14  # a smooth surface shows a few thousand different surroundings
+
+
+def thin_volume(
+    runs: Runs, spacing: tuple[float, ...], open_border: bool, hollow: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The thinned volume, padded and flattened, with one value for each label; and its set voxels in order.
+
+    At an open border, nothing comes off the frame's side. The `hollow` labels have cavities, whose walls are pierced.
+    """
+    steps = strides(runs.shape)
+    values = _values(runs.labels)
+    flat = runs._replace(labels=values).padded()
+    voxels = listed(runs.starts, runs.stops)
+    # Subfields count from the first voxel, so that the margin around a shape makes no difference.
+    parity = _subfield(voxels[0], steps) if len(voxels) else 0
+    for is_sheltered in (True, False) if open_border else (False,):
+        work = partial(_erode, flat, voxels, runs.shape, steps, spacing, parity, is_sheltered)
+        voxels = watched(work, len(voxels), "voxel")
+    voxels = settle(flat, voxels, steps)
+    if len(hollow):
+        walls = np.isin(flat[voxels], values[np.isin(runs.labels, hollow)])
+        _pierce(flat, voxels[walls], steps)
+        voxels = still_set(flat, voxels)
+    return flat, voxels
+
+
+def _values(labels: np.ndarray) -> np.ndarray:
+    """For each run, what its voxels hold while they are buried."""
+    if labels.dtype == np.uint8:
+        return labels << 2
+    ranks = np.searchsorted(np.unique(labels), labels) + 1
+    return ranks.astype(np.int32) << 2
+
+
+@compiled
+def _erode(
+    flat: np.ndarray,
+    voxels: np.ndarray,
+    shape: tuple[int, ...],
+    steps: tuple[int, ...],
+    spacing: tuple[float, ...],
+    parity: int,
+    is_sheltered: bool,
+    done: np.ndarray,
+) -> np.ndarray:
+    """Take layers off the set `voxels` until none will come, and give the rest. `done` counts those that went."""
+    border = np.empty(len(voxels) + 1, np.uint32)
+    layer = np.empty(len(voxels) + 1, np.uint32)
+    ordered = np.empty(len(voxels), np.uint32)
+    memo = np.zeros(1 << _MEMO_BITS, np.uint32)
+    count = _find_border(flat, voxels, steps, border)
+    depths = np.zeros(3)
+    idle_axes = 0
+    while idle_axes != 0b111:
+        axis = next_axis(depths, spacing)
+        idle_axes |= 1 << axis
+        for step in (-steps[axis], steps[axis]):
+            count, size = _facing(flat, border, count, step, shape[axis] if is_sheltered else 0, layer)
+            size = _spare(flat, layer[:size], steps, memo)
+            _by_subfield(layer[:size], steps, parity, ordered)
+            count, removed = _remove(flat, ordered[:size], steps, memo, border, count)
+            done[0] += removed
+            if removed:
+                idle_axes = 0
+    left = still_set(flat, voxels)
+    for voxel in left:
+        flat[voxel] &= _LABEL
+    return left
+
+
+@compiled
+def _find_border(flat: np.ndarray, voxels: np.ndarray, steps: tuple[int, ...], border: np.ndarray) -> int:
+    """List in `border` the voxels that have an open face. Gives how many."""
+    count = 0
+    for voxel in voxels:
+        differences = 0
+        for step in steps:
+            differences |= flat[np.uint32(voxel - step)] ^ flat[voxel]
+            differences |= flat[np.uint32(voxel + step)] ^ flat[voxel]
+        border[np.uint32(count)] = voxel
+        count += differences & _LABEL != 0
+    for voxel in border[:count]:
+        flat[voxel] |= _ON_BORDER
+    return count
+
+
+@compiled
+def _facing(
+    flat: np.ndarray, border: np.ndarray, count: int, step: int, frame: int, layer: np.ndarray
+) -> tuple[int, int]:
+    """Move the voxels that are open at this step from `border` to `layer`. Gives how many each then holds.
+
+    Unless `frame` is 0, it is the volume's side along the step, and what lies beyond that is not open.
+    """
+    kept = 0
+    size = 0
+    for index in range(count):
+        coming = border[min(index + 4 * AHEAD, count - 1)]
+        prefetch(flat, coming)
+        prefetch(flat, coming + step)
+        voxel = border[index]
+        is_open = (flat[np.uint32(voxel + step)] ^ flat[voxel]) & _LABEL != 0
+        if frame:
+            is_open &= 0 < (voxel + step) // abs(step) % (frame + 2) <= frame
+        # Writing to both lists and counting in one is far quicker than a branch that cannot be foreseen.
+        border[np.uint32(kept)] = voxel
+        kept += not is_open
+        layer[np.uint32(size)] = voxel
+        size += is_open
+    return kept, size
+
+
+@compiled
+def _spare(flat: np.ndarray, layer: np.ndarray, steps: tuple[int, ...], memo: np.ndarray) -> int:
+    """Keep, in place, the voxels that may go, and anchor the others or put them to sleep. Gives how many."""
+    size = 0
+    for index in range(len(layer)):
+        _prefetch_cube(flat, layer[min(index + AHEAD, len(layer) - 1)], steps)
+        voxel = layer[index]
+        label = flat[voxel] & _LABEL
+        around = cube(flat, voxel, steps, _LABEL, label)
+        found = _remembered_role(around, memo)
+        if around & (around - 1) == 0:  # the end of a line
+            flat[voxel] = label | _ANCHORED
+        elif found == SPARE:
+            layer[size] = voxel
+            size += 1
+        else:
+            flat[voxel] = label | _resting_state(found)
+    return size
+
+
+@compiled
+def _by_subfield(layer: np.ndarray, steps: tuple[int, ...], parity: int, ordered: np.ndarray) -> None:
+    """Copy a layer into `ordered`, one subfield after another."""
+    subfields = np.empty(len(layer), np.uint8)
+    places = np.zeros(9, np.int64)
+    for index in range(len(layer)):
+        subfields[index] = _subfield(layer[index], steps) ^ parity
+        places[subfields[index] + 1] += 1
+    for subfield in range(8):
+        places[subfield + 1] += places[subfield]
+    for index in range(len(layer)):
+        ordered[places[subfields[index]]] = layer[index]
+        places[subfields[index]] += 1
+
+
+@compiled
+def _subfield(voxel: int, steps: tuple[int, ...]) -> int:
+    """The parities of a voxel's three coordinates, as bits."""
+    plane, rest = divmod(np.uint32(voxel), np.uint32(steps[0]))
+    row, column = divmod(np.uint32(rest), np.uint32(steps[1]))
+    return np.int64((plane & 1) << 2 | (row & 1) << 1 | column & 1)
+
+
+@compiled
+def _remove(
+    flat: np.ndarray, layer: np.ndarray, steps: tuple[int, ...], memo: np.ndarray, border: np.ndarray, count: int
+) -> tuple[int, int]:
+    """Clear the voxels that are still spare. What they uncover or wake joins the `count` voxels of `border`.
+
+    Gives the new count, and how many went.
+    """
+    removed = 0
+    for index in range(len(layer)):
+        _prefetch_cube(flat, layer[min(index + AHEAD, len(layer) - 1)], steps)
+        voxel = layer[index]
+        label = flat[voxel] & _LABEL
+        found = _remembered_role(cube(flat, voxel, steps, _LABEL, label), memo)
+        if found != SPARE:
+            flat[voxel] = label | _resting_state(found)
+            continue
+        sleepers = cube(flat, voxel, steps, -1, label | _ASLEEP)
+        flat[voxel] = 0
+        removed += 1
+        for step in steps:
+            count = _enlist(flat, voxel - step, label | _BURIED, border, count)
+            count = _enlist(flat, voxel + step, label | _BURIED, border, count)
+        if sleepers:
+            for bit in range(27):
+                count = _enlist(flat, voxel + cube_step(bit, steps), label | _ASLEEP, border, count)
+    return count, removed
+
+
+@inlined
+def _resting_state(found: int) -> int:
+    """The state of a voxel whose role keeps it from going."""
+    return _ANCHORED if found == ISTHMUS else _ASLEEP
+
+
+@inlined
+def _enlist(flat: np.ndarray, voxel: int, value: int, border: np.ndarray, count: int) -> int:
+    """Put a voxel on the border if it holds this value. Gives the border's new count."""
+    if flat[np.uint32(voxel)] != value:
+        return count
+    flat[np.uint32(voxel)] = value & _LABEL | _ON_BORDER
+    border[np.uint32(count)] = voxel
+    return count + 1
+
+
+@inlined
+def _remembered_role(around: int, memo: np.ndarray) -> int:
+    """`role`, looked up in a hash table. An entry is the surroundings, and below them three bits for their role."""
+    slot = np.uint32(around * 2654435761) >> np.uint32(32 - _MEMO_BITS)
+    if memo[slot] >> 3 != around:
+        memo[slot] = around << 3 | role(around)
+    return memo[slot] & 0b111
+
+
+@inlined
+def _prefetch_cube(flat: np.ndarray, voxel: int, steps: tuple[int, ...]) -> None:
+    for plane in range(-1, 2):
+        for row in range(-1, 2):
+            prefetch(flat, voxel + plane * steps[0] + row * steps[1])
+
+
+@compiled
+def _pierce(flat: np.ndarray, voxels: np.ndarray, steps: tuple[int, ...]) -> None:
+    """Open each closed sheet among these voxels, and thin it from that hole outwards."""
+    near = np.empty(27, np.uint32)
+    for voxel in voxels:
+        if flat[voxel] != 0 and role(surroundings(flat, voxel, steps, flat[voxel])) == SHEET:
+            flat[voxel] = 0
+            for bit in range(27):
+                near[bit] = voxel + cube_step(bit, steps)
+            settle(flat, near, steps)

@@ -1,0 +1,106 @@
+"""The section at each point of a volume's lines, and which of them to believe."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from skeletonnet.compiled import compiled
+from skeletonnet.raster.clearance import balls_at
+from skeletonnet.raster.sections import cut_sections
+
+from ..paths import Paths, changes, gather, ranges, unit
+from .forks import in_forks
+
+# How far a section is followed: so many voxels, and so many radii of its ball more.
+_ALONE = 16.0, 8.0  # enough for a tube that is more than eight times as broad as it is thick
+_IN_FORK = 6.0, 2.0  # enough for two tubes side by side; any further runs along another branch
+_OFF_CENTRE = 0.6  # radii; a centroid that lies further off is that of a bend, or of a neighbour
+_WAVERING = 0.1, 0.25  # voxels by which radii waver on a smooth tube, and where its surface is off by half a voxel
+
+
+class Cuts(NamedTuple):
+    """A row for each point of some paths. `Sections` explains the columns that it has too."""
+
+    radii: np.ndarray
+    spreads: np.ndarray
+    centroids: np.ndarray
+    foci: np.ndarray
+    is_whole: np.ndarray
+    is_own: np.ndarray  # it shows this tube alone, and all of it
+    headings: np.ndarray  # true unit vectors
+    wavering: np.ndarray  # how much the radii of the point's object change from one section to those nearby
+
+    def take(self, rows: np.ndarray) -> Self:
+        """These rows."""
+        return type(self)(*(column.take(rows, axis=0) for column in self))
+
+    def roughness(self) -> np.ndarray:
+        """For each point, from 0 if its object's surface is smooth, to 1 if it is off by half a voxel or more."""
+        smooth, rough = _WAVERING
+        return np.clip((self.wavering - smooth) / (rough - smooth), 0, 1)
+
+
+def cut_across(paths: Paths, course: np.ndarray, metric: np.ndarray, ids: np.ndarray, open_border: bool) -> Cuts:
+    """Cut through each point, at right angles to the `course` there. The paths' radii are those of balls."""
+    headings = headings_of(course, paths.offsets, metric)
+    labels = paths.labels[paths.owners]
+    is_shared = in_forks(paths, headings, metric)
+    reaches = np.where(is_shared, _IN_FORK[0] + _IN_FORK[1] * paths.radii, _ALONE[0] + _ALONE[1] * paths.radii)
+    sections = cut_sections(ids, paths.points, headings, paths.radii, reaches, labels, metric)
+
+    shifts = (sections.centroids - paths.points) @ metric
+    off_centre = np.sqrt(np.einsum("ij,ij->i", shifts, shifts))
+    is_own = sections.is_whole & ~is_shared & (off_centre < _OFF_CENTRE * sections.radii + grain_of(metric) / 2)
+    if open_border:
+        is_own &= ~sections.meets_frame
+    # The centroid of two tubes that touch lies in the neck between them.
+    moved = np.flatnonzero(is_own & (off_centre > 0.5))
+    is_own[moved] = balls_at(ids, sections.centroids[moved], labels[moved], metric) >= paths.radii[moved]
+
+    pieces = paths.pieces[paths.ends[:, 0]]
+    wavering = _wavering(sections.radii, is_own, paths.offsets, pieces)[pieces[paths.owners]]
+    return Cuts(
+        sections.radii,
+        sections.spreads,
+        sections.centroids,
+        sections.foci,
+        sections.is_whole,
+        is_own,
+        headings,
+        wavering,
+    )
+
+
+def shortened(paths: Paths, cuts: Cuts, depths: np.ndarray) -> tuple[Paths, Cuts]:
+    """Both, without so many points at each end of each branch."""
+    if not depths.any():
+        return paths, cuts
+    sizes = paths.sizes - depths.sum(axis=1)
+    rows = ranges(paths.offsets[:-1] + depths[:, 0], sizes)
+    return gather(paths, rows, sizes, paths.labels, paths.ends), cuts.take(rows)
+
+
+def headings_of(points: np.ndarray, offsets: np.ndarray, metric: np.ndarray) -> np.ndarray:
+    """The true unit direction of the branches at each point. A dot points along the last axis."""
+    headings = changes(points, offsets) @ metric
+    headings[:, -1] += 1e-9
+    return unit(headings)
+
+
+def grain_of(metric: np.ndarray) -> float:
+    """A voxel's longest side."""
+    return float(np.sqrt((metric**2).sum(axis=1).max()))
+
+
+@compiled
+def _wavering(radii: np.ndarray, is_own: np.ndarray, offsets: np.ndarray, pieces: np.ndarray) -> np.ndarray:
+    """For each piece, how far a radius lies on average from the mean of those two points before and after it."""
+    sums = np.zeros(pieces.max() + 1)
+    counts = np.zeros(pieces.max() + 1)
+    for branch in range(len(pieces)):
+        for row in range(offsets[branch] + 2, offsets[branch + 1] - 2):
+            if is_own[row - 2] and is_own[row] and is_own[row + 2]:
+                change = abs(radii[row] - (radii[row - 2] + radii[row + 2]) / 2)
+                sums[pieces[branch]] += min(change, 2 * _WAVERING[1])  # more is the tube's shape, and no noise
+                counts[pieces[branch]] += 1
+    return sums / np.maximum(counts, 1)
