@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .dimness import dim_structures
 from .errors import UnclearForeground, WrongType
 
 # Within these two, the geometry's integer arithmetic cannot overflow.
@@ -17,6 +18,7 @@ MAX_FOREGROUND = 250_000_000  # voxels, each of which takes about 16 bytes while
 _PHOTO_MIDTONES = 0.35  # of all pixels; a probability map has mid-tones only along its outlines
 _FLAT = 0.7  # of the pixels between the extremes
 _SENTINEL = -9999
+_SAY_DETECT = "Raw images are for `skeletonnet.detect` (`--model lines` on the command line); or segment it first."
 _SAY_LEVEL = "Say above which value the shape lies: `level=` (`--level` on the command line)."
 
 
@@ -149,6 +151,11 @@ def _above(image: np.ndarray, level: float | None) -> np.ndarray:
     if level is None:
         rows = image.T if image.ndim > 2 and image.flags.f_contiguous else image
         level = _cut(rows.reshape(-1, rows.shape[-1]))
+        if image.ndim > 2 and (peak := dim_structures(rows, level)) is not None:
+            raise UnclearForeground(
+                f"This looks like a raw stack, not a mask: a cut at {level:g} would lose structures that reach only "
+                f"{peak:g}. {_SAY_DETECT} {_SAY_LEVEL}"
+            )
     return image > (math.floor(level) if image.dtype.kind in "iu" else np.float64(level))
 
 
@@ -161,7 +168,9 @@ def _cut(image: np.ndarray) -> float:
         return 0.499 if low == high else low
     if low >= 0 and is_flat(image):
         if low > 0:
-            raise UnclearForeground(f"The image has flat regions from {low:g} to {high:g}, and no 0. {_SAY_LEVEL}")
+            raise UnclearForeground(
+                f"The image has flat regions from {low:g} to {high:g}, and no 0. {_SAY_DETECT} {_SAY_LEVEL}"
+            )
         if high in (255, 65535) and image[image < high].max() < high / 8:
             raise UnclearForeground(
                 f"{high:g} may be the shape, or mark pixels to ignore beside small classes. Set those to 0, "
@@ -182,7 +191,9 @@ def _cut(image: np.ndarray) -> float:
         cut, middle = (max(background, 0) + full) / 2, (max(low, 0) + min(high, full)) / 2
         doubt = min(doubt, 0.3 * full)
         if high <= cut:
-            raise UnclearForeground(f"The image is faint: it reaches only {high:g} of {full:g}. {_SAY_LEVEL}")
+            raise UnclearForeground(
+                f"The image is faint: it reaches only {high:g} of {full:g}. {_SAY_DETECT} {_SAY_LEVEL}"
+            )
     if high > cut and np.mean(np.abs(sample - middle) < doubt) > max(_PHOTO_MIDTONES, 256 / image.size):
         raise UnclearForeground(
             "This looks like a photo, not a mask: much of it is mid-grey. Use `skeletonnet.detect` "

@@ -9,7 +9,7 @@ import networkx as nx
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    {"compiled", "atomic", "errors", "progress", "version"},
+    {"compiled", "atomic", "dimness", "errors", "progress", "version"},
     {"graph", "masks", "presets", "layers"},
     {"raster", "losses"},
     {"geometry"},

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from skeletonnet.axis.strokes import choose_knots
 from skeletonnet.graph import Graph
-from skeletonnet.skeleton.junctions import merge_junctions
+from skeletonnet.skeleton.junctions import mend_junctions
 from skeletonnet.skeleton.paths import Paths, to_graph
 from skeletonnet.skeleton.skeleton import Skeleton
 from skeletonnet.skeleton.smoothing import smooth
@@ -49,7 +49,7 @@ def skeleton_of(points: np.ndarray, detail: float, **placed: Any) -> Skeleton:
     paths = straightened(
         replace(found.paths, radii=np.maximum(radii, _THINNEST)), found.rings | is_solid, cloud.points, is_solid
     )
-    paths = _smoothed(merge_junctions(paths, SPACE))
+    paths = _smoothed(mend_junctions(paths, SPACE))
     if not len(paths):
         raise ValueError("The points are scattered, and form no shape.")
     cells = paths.points @ _UPRIGHT.T

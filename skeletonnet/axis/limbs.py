@@ -1,14 +1,17 @@
 """Tell a volume's limbs from the spurs that thinning leaves, by their sections.
 
-A limb is a tube of its own: somewhere, what lies beyond a section across it is long for that section's size. A spur in
-a thick body, a flat tube or a blunt end has no such section, however far it sticks out of the ball at its fork.
+A limb is a tube of its own: somewhere, what lies beyond a section across it is long for that section's size, and no
+stronger line runs through the section. A spur in a thick body, a flat tube or a blunt end has no such section, however
+far it sticks out of the ball at its fork.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from skeletonnet.compiled import compiled
+from skeletonnet.compiled import compiled, inlined
+from skeletonnet.graph import adjacency
+from skeletonnet.raster import rays
 from skeletonnet.raster.sections import cut_sections
 
 from .peeling import Peeled
@@ -17,6 +20,9 @@ from .selection import TYPICAL_REACH, score_by_reach, with_detail
 _BUMP = 1.5  # voxels that a rough surface sticks out by, besides the one voxel that the grid may add
 _SLENDER = 1.3  # radii of its section; a round cap sticks out by one, and the corner of a blunt end by less
 _SPARSER = 1.3  # each section is this much further from the tip than the last, so that long limbs cost little
+_COLUMNS = 6.0  # of a section to the length beyond it, which tell its size well enough
+_ROOMY = 2.5  # voxels of radius; a smaller section has no room for two lines
+_NEARBY = 64  # knots around a limb's fork whose lines are tried, which bounds the time in a mesh
 _RIVAL = 0.5  # of the reach of the line that goes on; two corners of a blunt end are nearer to equal than that
 
 
@@ -32,28 +38,44 @@ def choose_limbs(
     peeled: Peeled,
     chains: Chains,
     knots: np.ndarray,
-    radii: np.ndarray,
     ids: np.ndarray,
     metric: np.ndarray,
     detail: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Which knots stay, and their scores. `knots` are their voxels, and `radii` those of their balls."""
+    """Which knots stay, and their scores. `knots` are their voxels."""
     order = peeled.order
     places = np.empty(len(order), np.int32)
     places[order] = np.arange(len(order))
     tips = order[_tips(peeled.parent, peeled.continues)]
-    rows, owners = _samples(chains.cells, chains.bounds, places[chains.ends], peeled.parent, knots[tips])
+    ends = places[chains.ends]
+    rows, owners = _samples(chains.cells, chains.bounds, ends, peeled.parent, knots[tips])
 
     cells = chains.cells[rows]
     offsets = (knots[tips[owners]] - cells) @ metric
     distances = np.linalg.norm(offsets, axis=1)
     headings = offsets / distances[:, None]
-    beyond = distances + radii[tips[owners]]
-    sections = cut_sections(ids, cells, headings, beyond / 2, beyond, ids[*cells.T], metric)
+    labels = ids[*cells.T]
+    # Thinning stops short of a tube's end, and the more so the flatter it is.
+    room = rays.cast(ids, knots[tips[owners]], headings @ np.linalg.inv(metric), labels)
+    beyond = distances + np.minimum(room, distances)
+    sections = cut_sections(ids, cells, headings, beyond / _COLUMNS, beyond, labels, metric)
     needed = _BUMP + np.linalg.norm(headings @ metric.T, axis=1) + _SLENDER * sections.spreads
 
+    is_own = sections.is_whole
+    asked = np.flatnonzero(is_own & (sections.spreads > _ROOMY))
+    is_own[asked] = ~_hold_stronger_lines(
+        sections.centroids[asked] @ metric,
+        sections.spreads[asked],
+        owners[asked],
+        peeled,
+        knots[order] @ metric,
+        chains.cells @ metric,
+        chains.bounds,
+        *adjacency(ends, len(order)),
+    )
+
     slenderness = np.where(peeled.parent < 0, np.inf, 0.0)
-    np.maximum.at(slenderness, owners, np.where(sections.is_whole, beyond / needed, 0.0))
+    np.maximum.at(slenderness, owners, np.where(is_own, beyond / needed, 0.0))
     scores = score_by_reach(TYPICAL_REACH * _best_beyond(peeled.parent, slenderness), np.ones(len(order)))
     kept = _kept(peeled.parent, peeled.continues, peeled.reach, with_detail(scores, detail) > 0.5)
     return kept[places], scores[places]
@@ -97,6 +119,72 @@ def _samples(
                 owners[count] = node
                 count += 1
     return rows[:count], owners[:count]
+
+
+@compiled
+def _hold_stronger_lines(
+    centroids: np.ndarray,
+    spreads: np.ndarray,
+    owners: np.ndarray,
+    peeled: Peeled,
+    knots: np.ndarray,
+    points: np.ndarray,
+    bounds: np.ndarray,
+    slots: np.ndarray,
+    neighbours: np.ndarray,
+    links: np.ndarray,
+) -> np.ndarray:
+    """For each section, whether a stronger line than its own, from near its limb's fork, comes within its spread.
+
+    All places are at true distances. The last three arguments are the knots' `adjacency`.
+    """
+    heads = _heads(peeled.parent, peeled.continues)
+    found = np.zeros(len(owners), np.bool_)
+    seen = np.zeros(len(heads), np.int64)
+    queue = np.empty(_NEARBY, np.int64)
+    for section in range(len(owners)):
+        head = heads[owners[section]]
+        fork = peeled.parent[head]
+        if fork < 0:
+            continue
+        furthest = _apart(knots, fork, centroids, section) + spreads[section]
+        queue[0] = fork
+        seen[fork] = section + 1
+        size = 1
+        visited = 0
+        while visited < size and not found[section]:
+            knot = queue[visited]
+            visited += 1
+            for slot in range(slots[knot], slots[knot + 1]):
+                other = neighbours[slot]
+                if heads[other] == head or peeled.reach[heads[other]] < peeled.reach[head]:
+                    continue
+                for row in range(bounds[links[slot]], bounds[links[slot] + 1]):
+                    found[section] |= _apart(points, row, centroids, section) < spreads[section]
+                is_near = _apart(knots, other, centroids, section) < furthest
+                if is_near and seen[other] != section + 1 and size < _NEARBY:
+                    seen[other] = section + 1
+                    queue[size] = other
+                    size += 1
+    return found
+
+
+@compiled
+def _heads(parent: np.ndarray, continues: np.ndarray) -> np.ndarray:
+    """For each node of a peeled forest, the one at which its line begins: the first of a side branch, or the core."""
+    heads = np.arange(len(parent))
+    for node in range(len(parent) - 1, -1, -1):
+        if continues[node]:
+            heads[node] = heads[parent[node]]
+    return heads
+
+
+@inlined
+def _apart(points: np.ndarray, row: int, others: np.ndarray, other_row: int) -> float:
+    squared = 0.0
+    for axis in range(3):
+        squared += (points[row, axis] - others[other_row, axis]) ** 2
+    return np.sqrt(squared)
 
 
 @compiled

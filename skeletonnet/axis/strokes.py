@@ -87,7 +87,7 @@ class Strokes:
         else:
             peeled = peel(points, radii, radii - 0.5, ends)
             voxels = Chains(coordinates(pixels[path], shape), bounds, ends)
-            kept, self._scores = choose_limbs(peeled, voxels, cells, radii, ids, metric, detail)
+            kept, self._scores = choose_limbs(peeled, voxels, cells, ids, metric, detail)
         self._chains = path, bounds, ends
         self._kept = _staying(len(pixels), path, bounds, ends, kept)
         curves.shed(flat, pixels[~self._kept], strides(shape))

@@ -83,6 +83,7 @@ def _in_grey(image: Any) -> Any:
 
 _EDITS = (
     "join_gaps",
+    "as_tree",
     "prune",
     "merge_junctions",
     "merge_distance",

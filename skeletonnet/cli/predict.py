@@ -27,6 +27,9 @@ def predict(
     overlay: Annotated[bool, Option("--overlay", help="Also draw each skeleton over its input.")] = False,
     summary: Annotated[Path | None, Option(help="Write one CSV table, with a row for each object.")] = None,
     branches: Annotated[Path | None, Option(help="Write one CSV table, with a row for each branch.")] = None,
+    sections: Annotated[
+        Path | None, Option(help="Write one CSV table, with the area and the widths across each point of each branch.")
+    ] = None,
     sholl: Annotated[Path | None, Option(help="Write one CSV table of each object's Sholl crossings.")] = None,
     sholl_step: Annotated[float | None, Option(help="Between the radii of --sholl. By default, 10 pixels.")] = None,
     profiles: Annotated[Path | None, Option(help="Write one CSV table of intensities along the branches.")] = None,
@@ -54,7 +57,11 @@ def predict(
     detail: Annotated[float | None, Option(min=0, max=1, help="Fewer or more branches than at 0.5.")] = None,
     close_gaps: Annotated[bool, Option("--close-gaps", help="Apply a 3x3 closing first; may join objects.")] = False,
     fill_holes: Annotated[
-        int | None, Option(min=0, help="Fill holes of up to this many pixels; 0 keeps all. By default, pinholes.")
+        int | None,
+        Option(
+            min=0,
+            help="Fill holes of up to this many pixels; 0 keeps all. By default, pinholes, cavities and tiny tunnels.",
+        ),
     ] = None,
     open_border: Annotated[bool, Option("--open-border", help="Shapes continue past the frame.")] = False,
     spacing: Annotated[
@@ -62,6 +69,7 @@ def predict(
     ] = None,
     unit: Annotated[str | None, Option(help="The unit of --spacing, for the tables.")] = None,
     join_gaps: Annotated[float | None, Option(min=0, help="Join free ends across gaps up to this wide.")] = None,
+    as_tree: Annotated[bool, Option("--as-tree", help="Cut each loop at its narrowest place.")] = False,
     prune: Annotated[float | None, Option(min=0, help="Remove side branches shorter than this.")] = None,
     merge_junctions: Annotated[bool, Option("--merge-junctions", help="Merge junctions that nearly touch.")] = False,
     merge_distance: Annotated[float | None, Option(min=0, help="Merge junctions nearer than this.")] = None,
@@ -74,7 +82,9 @@ def predict(
         str | None, Option(metavar="POINT:POINT", help="Keep only the route between two points, each as for --root.")
     ] = None,
     extend_tips: Annotated[bool, Option("--extend-tips", help="Carry free ends on to the outline.")] = False,
-    rooted: Annotated[bool, Option("--rooted", help="Root each object at its widest place; adds columns.")] = False,
+    rooted: Annotated[
+        bool, Option("--rooted", help="Root each object at its soma, or at its trunk's free end; adds columns.")
+    ] = False,
     root: Annotated[
         str | None, Option(metavar="POINT", help="Root it near ROW,COLUMN or Z,Y,X; for a cloud or a map, X,Y[,Z].")
     ] = None,
@@ -115,6 +125,7 @@ def predict(
         "spacing": sizes,
         "unit": unit,
         "join_gaps": join_gaps,
+        "as_tree": as_tree,
         "prune": prune,
         "merge_junctions": merge_junctions,
         "merge_distance": merge_distance,
@@ -137,7 +148,7 @@ def predict(
         settings.among({*masks.reading, *masks.extraction, *masks.edits} - {*images.extraction, *images.edits})
     )
     image_kind = of_image_files(model, photo, as_masks and model != images.preset)
-    named = {"summary": summary, "branches": branches, "sholl": sholl, "profiles": profiles}
+    named = {"summary": summary, "branches": branches, "sections": sections, "sholl": sholl, "profiles": profiles}
     tables = {name: path for name, path in named.items() if path}
     found = find_inputs(inputs, image_kind=image_kind, recursive=recursive, exclude=Path(out), stack=bool(stack))
     planned = plan.plan(found, out, formats or [], overlay=overlay or bool(color_by), tables=tables)

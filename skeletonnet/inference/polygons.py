@@ -13,7 +13,7 @@ from skeletonnet.io.vectors import Features
 from skeletonnet.skeleton.crossings import merge_crossings
 from skeletonnet.skeleton.ground import placement
 from skeletonnet.skeleton.inside import or_else
-from skeletonnet.skeleton.junctions import merge_junctions
+from skeletonnet.skeleton.junctions import mend_junctions
 from skeletonnet.skeleton.paths import Paths, concatenate, gather, greatest, in_order, lengths, steps, take, travelled
 from skeletonnet.skeleton.polygons import Polygons
 from skeletonnet.skeleton.skeleton import Skeleton
@@ -49,7 +49,7 @@ def skeleton_of(features: Features, detail: float) -> tuple[Skeleton, list[str]]
     local, frames, owners = local[fits], frames[fits], owners[fits]
 
     plain = trace(_axes(local, detail))
-    paths = or_else(merge_crossings(merge_junctions(_sparse(plain), _PLANE), _PLANE), plain, Polygons(local, {}))
+    paths = or_else(merge_crossings(mend_junctions(_sparse(plain), _PLANE), _PLANE), plain, Polygons(local, {}))
     paths = _with_lines_for_dots(paths, local)
     of_points = frames[paths.labels[paths.owners] - 1]
     points = np.einsum("pi,pij->pj", paths.points, of_points[:, :2]) + of_points[:, 2]

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from skeletonnet.compiled import compiled
+from skeletonnet.compiled import compiled, read_only
 
 _NEAR = {2: 8, 3: 4}  # pixels within which every one is looked at
 _GROWTH, _FURTHEST = 1.04, 40_000  # of the shells on which the rest are sampled
@@ -17,7 +17,9 @@ def clearance(ids: np.ndarray, cells: np.ndarray, metric: np.ndarray, open_borde
     Past a few pixels it may be some percent too large. At an open border, the object goes on beyond the frame.
     It is quickest if each cell lies beside the one before.
     """
-    return _search(ids.reshape(-1), ids.shape, cells, *_probes(metric.tobytes(), ids.ndim), open_border)
+    offsets, distances, extents = _probes(metric.tobytes(), ids.ndim)
+    flat = read_only(ids.reshape(-1))
+    return _search(flat, ids.shape, cells, offsets, distances, extents, metric @ metric.T, open_border)
 
 
 def balls_at(ids: np.ndarray, points: np.ndarray, labels: np.ndarray, metric: np.ndarray) -> np.ndarray:
@@ -40,8 +42,8 @@ def fan(ndim: int) -> np.ndarray:
 
 
 @lru_cache(maxsize=8)
-def _probes(stored_metric: bytes, ndim: int) -> tuple[np.ndarray, np.ndarray, float]:
-    """The offsets to look at, nearest first; how far the near side of each of those pixels is; and the longest step."""
+def _probes(stored_metric: bytes, ndim: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The offsets to look at, nearest first; how far the near side of each of those pixels is; and their box so far."""
     metric, near = np.frombuffer(stored_metric).reshape(ndim, ndim), _NEAR[ndim]
     shells = near * _GROWTH ** np.arange(np.log(_FURTHEST / near) / np.log(_GROWTH))
     rays = np.concatenate([fan(ndim), -fan(ndim)]) @ np.linalg.inv(metric)
@@ -51,7 +53,7 @@ def _probes(stored_metric: bytes, ndim: int) -> tuple[np.ndarray, np.ndarray, fl
     )
     distances = np.linalg.norm((offsets - 0.5 * np.sign(offsets)) @ metric, axis=1)
     order = np.argsort(distances, kind="stable")[1:]
-    return offsets[order], distances[order], float(np.linalg.norm(metric, 2))
+    return offsets[order], distances[order], np.maximum.accumulate(abs(offsets[order]).max(axis=1))
 
 
 @compiled
@@ -61,25 +63,52 @@ def _search(
     cells: np.ndarray,
     offsets: np.ndarray,
     distances: np.ndarray,
-    grain: float,
+    extents: np.ndarray,
+    gram: np.ndarray,
     open_border: bool,
 ) -> np.ndarray:
     radii = np.empty(len(cells))
     for row in range(len(cells)):
-        centre, squared, first, last = 0, 0.0, 0, len(offsets) - 1
+        centre = 0
+        squared = 0.0
+        margin = len(flat)
         for axis in range(len(shape)):
             centre = centre * shape[axis] + cells[row, axis]
-            squared += (cells[row, axis] - cells[row - 1, axis]) ** 2
-        least = radii[row - 1] / _GROWTH**2 - grain * np.sqrt(squared) if row else 0.0  # within the last one's ball
-        while least > 2 and first < last:
-            middle = (first + last) // 2
-            first, last = (middle + 1, last) if distances[middle] < least else (first, middle)
-        for probe in range(first, len(offsets)):
-            pixel, outside = 0, False
+            margin = min(margin, cells[row, axis], shape[axis] - 1 - cells[row, axis])
+            for other in range(len(shape)):
+                move = (cells[row, axis] - cells[row - 1, axis]) * (cells[row, other] - cells[row - 1, other])
+                squared += gram[axis, other] * move
+        label = flat[centre]
+        # What lies within the last cell's ball need not be looked at again.
+        probe = _count_below(distances, radii[row - 1] / _GROWTH**2 - np.sqrt(squared)) if row else 0
+        while probe < len(offsets) - 1:
+            step = 0
             for axis in range(len(shape)):
-                cell = cells[row, axis] + offsets[probe, axis]
-                pixel, outside = pixel * shape[axis] + cell, outside | (cell < 0) | (cell >= shape[axis])
-            radii[row] = distances[probe]
-            if not open_border if outside else flat[pixel] != flat[centre]:
+                step = step * shape[axis] + offsets[np.uint64(probe), axis]
+            is_outside = False
+            if extents[np.uint64(probe)] > margin:
+                for axis in range(len(shape)):
+                    is_outside |= np.uint64(cells[row, axis] + offsets[np.uint64(probe), axis]) >= np.uint64(
+                        shape[axis]
+                    )
+            if is_outside and not open_border:
                 break
+            if not is_outside and flat[np.uint64(centre + step)] != label:
+                break
+            probe += 1
+        radii[row] = distances[probe]
     return radii
+
+
+@compiled
+def _count_below(distances: np.ndarray, least: float) -> int:
+    """How many of the sorted distances are less; or 0, if so few are that it is quicker to try them."""
+    first = 0
+    last = len(distances) - 1
+    while least > 2 and first < last:
+        middle = (first + last) // 2
+        if distances[middle] < least:
+            first = middle + 1
+        else:
+            last = middle
+    return first

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skeletonnet.compiled import compiled, inlined, read_only
+from skeletonnet.compiled import compiled, read_only
 
 _PROBES = 13  # pairs of places on the ball in each step; a Fibonacci number spreads them evenly
 _STEPS = 6  # more move the points no further
@@ -49,34 +49,37 @@ def _climb(
 
     `offsets` are the true `directions` as indices.
     """
-    pull = np.empty(3)
     for row in range(len(points)):
-        z, y, x = points[row, 0], points[row, 1], points[row, 2]
+        label = labels[row]
         for step in range(directions.shape[0]):
-            pull[:] = 0
+            z, y, x = points[row, 0], points[row, 1], points[row, 2]
+            pull_z = pull_y = pull_x = 0.0
             for probe in range(directions.shape[1]):
                 dz = radii[row] * offsets[step, probe, 0]
                 dy = radii[row] * offsets[step, probe, 1]
                 dx = radii[row] * offsets[step, probe, 2]
-                ahead = _label_at(flat, shape, z + dz, y + dy, x + dx) == labels[row]
-                behind = _label_at(flat, shape, z - dz, y - dy, x - dx) == labels[row]
-                for axis in range(3):
-                    pull[axis] += (int(ahead) - int(behind)) * directions[step, probe, axis]
-            along = pull[0] * headings[row, 0] + pull[1] * headings[row, 1] + pull[2] * headings[row, 2]
+                ahead = _is_inside(flat, shape, label, z + dz, y + dy, x + dx)
+                behind = _is_inside(flat, shape, label, z - dz, y - dy, x - dx)
+                pull = np.int64(ahead) - np.int64(behind)
+                pull_z += pull * directions[step, probe, 0]
+                pull_y += pull * directions[step, probe, 1]
+                pull_x += pull * directions[step, probe, 2]
+            along = pull_z * headings[row, 0] + pull_y * headings[row, 1] + pull_x * headings[row, 2]
+            pull_z -= along * headings[row, 0]
+            pull_y -= along * headings[row, 1]
+            pull_x -= along * headings[row, 2]
             for axis in range(3):
-                move = _STRIDE * (pull[axis] - along * headings[row, axis]) / directions.shape[1]
-                z += move * to_voxels[axis, 0]
-                y += move * to_voxels[axis, 1]
-                x += move * to_voxels[axis, 2]
-        points[row, 0] = z
-        points[row, 1] = y
-        points[row, 2] = x
+                move = pull_z * to_voxels[0, axis] + pull_y * to_voxels[1, axis] + pull_x * to_voxels[2, axis]
+                points[row, axis] += _STRIDE * move / _PROBES
     return points
 
 
-@inlined
-def _label_at(flat: np.ndarray, shape: tuple[int, ...], z: float, y: float, x: float) -> int:
-    """That of the voxel under a point; 0 beyond the frame."""
-    if not (-0.5 < z < shape[0] - 0.5 and -0.5 < y < shape[1] - 0.5 and -0.5 < x < shape[2] - 0.5):
-        return 0
-    return np.int64(flat[np.uint64((int(z + 0.5) * shape[1] + int(y + 0.5)) * shape[2] + int(x + 0.5))])
+@compiled
+def _is_inside(flat: np.ndarray, shape: tuple[int, ...], label: int, z: float, y: float, x: float) -> bool:
+    """Whether the voxel under a place has this label."""
+    plane = np.int64(np.floor(z + 0.5))
+    row = np.int64(np.floor(y + 0.5))
+    column = np.int64(np.floor(x + 0.5))
+    if min(plane, row, column, shape[0] - 1 - plane, shape[1] - 1 - row, shape[2] - 1 - column) < 0:
+        return False
+    return flat[np.uint64((plane * shape[1] + row) * shape[2] + column)] == label

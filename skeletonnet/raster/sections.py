@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skeletonnet.compiled import compiled, inlined, read_only
+from skeletonnet.compiled import compiled, read_only
 
-_FINE_ENOUGH = 10.0  # columns to a radius, which give an area within a percent
-_NEAREST = 0.5 + 1e-6  # added before rounding down, so that rounding errors do not decide between two voxels
+COARSE, FINE = 2.5, 10.0  # columns to a radius: enough to find a centroid, and for an area within a percent
+
+# Centroids often lie just between two voxels. Moved by this much, rounding errors do not decide which one they are in.
+_NUDGE = 1e-6
+_NEAREST = 0.5 + _NUDGE  # added before rounding down
 
 
 class Sections(NamedTuple):
@@ -29,17 +32,17 @@ def cut_sections(
     ids: np.ndarray,
     points: np.ndarray,
     headings: np.ndarray,
-    sizes: np.ndarray,
+    grids: np.ndarray,
     reaches: np.ndarray,
     labels: np.ndarray,
     metric: np.ndarray,
 ) -> Sections:
     """The section through each point, across its true unit heading. None is followed much further than its reach.
 
-    `sizes` are roughly their radii: in a wide section, only some of the columns are looked at.
+    Columns may be left out, as long as those that are looked at lie no further apart than the section's `grids`.
     """
     per_length = np.linalg.norm(np.linalg.inv(metric), axis=0)
-    skips = np.maximum(sizes[:, None] * per_length / _FINE_ENOUGH, 1).astype(np.int64)
+    skips = np.maximum(grids[:, None] * per_length, 1).astype(np.int64)
     windows = (np.minimum(reaches[:, None] * per_length, ids.shape) / skips).astype(np.int64) + 1
     columns = _cut_all(
         read_only(ids.reshape(-1)),
@@ -120,7 +123,7 @@ def _cut_all(
     meets_frame = np.zeros(count, np.bool_)
     steps = (shape[1] * shape[2], shape[2], 1)
     seen = np.zeros(_largest_face(windows, shape), np.int32)
-    spans = np.empty((len(seen), 3), np.int32)
+    searches = np.empty((3 * len(seen) + 2, 4), np.int32)  # each span adds three at most
     for row in range(count):
         up, u, v = _axes(normals[row, 0], normals[row, 1], normals[row, 2])
         u_slope = -normals[row, u] / normals[row, up]
@@ -147,7 +150,7 @@ def _cut_all(
             (shape[v] - 1 - start_v) // v_skip,
         )
         window = _within(frame, windows[row, u], windows[row, v])
-        sums = _flood(flat, labels[row], plane, window, seen, row + 1, spans)
+        sums = _flood(flat, labels[row], plane, window, seen, row + 1, searches)
         if sums.cells == 0:
             continue
 
@@ -172,67 +175,79 @@ def _cut_all(
         ends_along_v = max(-box.first_v, box.last_v) < windows[row, v]
         is_whole[row] = ends_along_u and ends_along_v
         meets_frame[row] = _meets_frame(plane, box, frame)
-    return radii, spreads, centroids, foci, is_whole, meets_frame
+    return radii, spreads, centroids + _NUDGE, foci, is_whole, meets_frame
 
 
 @compiled
 def _flood(
-    flat: np.ndarray,
-    label: int,
-    plane: _Plane,
-    window: _Window,
-    seen: np.ndarray,
-    mark: int,
-    spans: np.ndarray,
+    flat: np.ndarray, label: int, plane: _Plane, window: _Window, seen: np.ndarray, mark: int, searches: np.ndarray
 ) -> _Sums:
-    """Fill the section from the plane's first column, or from those beside it, a span along v at a time.
+    """Fill the section from the plane's first column, a span along v at a time (Heckbert 1990).
 
-    `seen` gets the `mark` for each column that was filled. `spans` holds those whose next rows are still to search.
+    `seen` gets the `mark` for each column that was filled. `searches` holds the parts of rows that are still to be
+    searched, each with the way in which the fill came to it.
     """
     width = window.last_v - window.first_v + 1
-    cells = sum_u = sum_v = sum_uu = sum_uv = sum_vv = 0.0
-    box = _Window(0, 0, 0, 0)
-    spans[0, 0] = spans[0, 1] = spans[0, 2] = 0
-    waiting = 1
+    sums = _Sums(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, _Window(0, 0, 0, 0))
+    waiting = _push(searches, 0, window, -1, -1, 1, -1)
+    waiting = _push(searches, waiting, window, 0, -1, 1, 1)
     while waiting:
         waiting -= 1
-        above = np.int64(spans[waiting, 0])
-        left = max(spans[waiting, 1] - 1, window.first_v)
-        right = min(spans[waiting, 2] + 1, window.last_v)
-        # Only the first span has its own row still to search.
-        for u in range(above - 1, above + 2, 2 if cells else 1):
-            if not window.first_u <= u <= window.last_u:
+        u = np.int64(searches[waiting, 0])
+        left = np.int64(searches[waiting, 1])
+        right = np.int64(searches[waiting, 2])
+        way = np.int64(searches[waiting, 3])
+        corner = (u - window.first_u) * width - window.first_v
+        v = left
+        while v <= right:
+            if not _is_inside(flat, label, plane, u, v) or seen[np.uint64(corner + v)] == mark:
+                v += 1
                 continue
-            corner = (u - window.first_u) * width - window.first_v
-            v = left
-            while v <= right:
-                if seen[np.uint64(corner + v)] == mark or not _is_inside(flat, label, plane, u, v):
-                    v += 1
-                    continue
-                first = v
-                while first > window.first_v and _is_inside(flat, label, plane, u, first - 1):
-                    first -= 1
-                last = v
-                while last < window.last_v and _is_inside(flat, label, plane, u, last + 1):
-                    last += 1
-                for column in range(np.uint64(corner + first), np.uint64(corner + last + 1)):
-                    seen[column] = mark
-                spans[waiting, 0] = u
-                spans[waiting, 1] = first
-                spans[waiting, 2] = last
-                waiting += 1
-                v = last + 2
+            first = v
+            while v == left and first > window.first_v and _is_inside(flat, label, plane, u, first - 1):
+                first -= 1
+            last = v
+            while last < window.last_v and _is_inside(flat, label, plane, u, last + 1):
+                last += 1
+            for column in range(np.uint64(corner + first), np.uint64(corner + last + 1)):
+                seen[column] = mark
+            sums = _with_span(sums, u, first, last)
+            v = last + 2
+            # The row behind has been searched from `left` to `right`.
+            if first <= left:
+                waiting = _push(searches, waiting, window, u - way, first - 1, left - 1, -way)
+            if last >= right:
+                waiting = _push(searches, waiting, window, u - way, right + 1, last + 1, -way)
+            waiting = _push(searches, waiting, window, u + way, first - 1, last + 1, way)
+    return sums
 
-                size = last - first + 1
-                middle = (first + last) / 2
-                cells += size
-                sum_u += size * u
-                sum_v += size * middle
-                sum_uu += size * u**2
-                sum_uv += size * u * middle
-                sum_vv += size * (middle**2 + (size**2 - 1) / 12)
-                box = _Window(min(box.first_u, u), max(box.last_u, u), min(box.first_v, first), max(box.last_v, last))
-    return _Sums(cells, sum_u, sum_v, sum_uu, sum_uv, sum_vv, box)
+
+@compiled
+def _push(searches: np.ndarray, waiting: int, window: _Window, u: int, left: int, right: int, way: int) -> int:
+    """Add the part of a row that lies in the window. Gives how many are then waiting."""
+    if u < window.first_u or u > window.last_u:
+        return waiting
+    searches[waiting, 0] = u
+    searches[waiting, 1] = max(left, window.first_v)
+    searches[waiting, 2] = min(right, window.last_v)
+    searches[waiting, 3] = way
+    return waiting + 1
+
+
+@compiled
+def _with_span(sums: _Sums, u: int, first: int, last: int) -> _Sums:
+    size = last - first + 1
+    middle = (first + last) / 2
+    box = sums.box
+    return _Sums(
+        sums.cells + size,
+        sums.u + size * u,
+        sums.v + size * middle,
+        sums.uu + size * u * u,
+        sums.uv + size * u * middle,
+        sums.vv + size * (middle**2 + (size * size - 1) / 12),
+        _Window(min(box.first_u, u), max(box.last_u, u), min(box.first_v, first), max(box.last_v, last)),
+    )
 
 
 @compiled
@@ -262,7 +277,7 @@ def _moments(sums: _Sums, sides: tuple[float, float, float]) -> tuple[float, flo
     return np.sqrt(2 * (a + d)), scale * along_u, scale * along_v
 
 
-@inlined
+@compiled
 def _is_inside(flat: np.ndarray, label: int, plane: _Plane, u: int, v: int) -> bool:
     height = plane.level + u * plane.u_slope + v * plane.v_slope
     if height < 0 or height >= plane.heights:
@@ -270,7 +285,7 @@ def _is_inside(flat: np.ndarray, label: int, plane: _Plane, u: int, v: int) -> b
     return flat[np.uint64(plane.start + u * plane.u_step + v * plane.v_step + int(height) * plane.height_step)] == label
 
 
-@inlined
+@compiled
 def _axes(z: float, y: float, x: float) -> tuple[int, int, int]:
     """The axis that a normal lies nearest to, and the other two in order."""
     if abs(z) >= max(abs(y), abs(x)):
@@ -280,13 +295,13 @@ def _axes(z: float, y: float, x: float) -> tuple[int, int, int]:
     return 2, 0, 1
 
 
-@inlined
+@compiled
 def _product(gram: np.ndarray, up: int, a: int, a_slope: float, b: int, b_slope: float) -> float:
     """The true dot product of two steps in a plane: one column along axis a, and one along axis b."""
     return gram[a, b] + a_slope * gram[up, b] + b_slope * gram[up, a] + a_slope * b_slope * gram[up, up]
 
 
-@inlined
+@compiled
 def _within(frame: _Window, u_reach: int, v_reach: int) -> _Window:
     return _Window(
         max(frame.first_u, -u_reach),
@@ -296,7 +311,7 @@ def _within(frame: _Window, u_reach: int, v_reach: int) -> _Window:
     )
 
 
-@inlined
+@compiled
 def _meets_frame(plane: _Plane, box: _Window, frame: _Window) -> bool:
     """Whether the ellipse within a box of columns reaches the volume's frame."""
     if box.first_u == frame.first_u or box.last_u == frame.last_u:

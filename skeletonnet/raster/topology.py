@@ -23,7 +23,7 @@ ALONE, ISTHMUS, INTERIOR, SHEET, SPARE = range(5)
 
 # A voxel's neighbours are bits of one number, in the array's order.
 _OFFSETS, _BITS = np.indices((3, 3, 3)).reshape(3, -1) - 1, 1 << np.arange(27)
-_FACES, _FACES_AND_EDGES, _AROUND = (int(_BITS @ np.isin(abs(_OFFSETS).sum(axis=0), range(1, n))) for n in (2, 3, 4))
+FACES, _FACES_AND_EDGES, _AROUND = (int(_BITS @ np.isin(abs(_OFFSETS).sum(axis=0), range(1, n))) for n in (2, 3, 4))
 _NOT_FIRST_ROW, _NOT_FIRST_COLUMN = (int(_BITS @ (along >= 0)) for along in _OFFSETS[1:])
 
 
@@ -80,7 +80,7 @@ def role(around: int) -> int:
         return ALONE
     if _first_piece(around) != around:
         return ISTHMUS
-    faces = ~around & _FACES
+    faces = ~around & FACES
     if not faces:
         return INTERIOR
     if faces & ~_first_side(around):
@@ -92,7 +92,7 @@ def role(around: int) -> int:
 def sides(around: int) -> int:
     """How many parts of the background the faces of a voxel with these `surroundings` touch."""
     count = 0
-    while ~around & _FACES:
+    while ~around & FACES:
         around |= _first_side(around)
         count += 1
     return count
@@ -114,7 +114,7 @@ def _first_piece(around: int) -> int:
 @inlined
 def _first_side(around: int) -> int:
     """The background that hangs together with the first open face."""
-    faces = ~around & _FACES
+    faces = ~around & FACES
     side = faces & -faces
     before = 0
     while side != before:

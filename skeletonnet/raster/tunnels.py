@@ -5,7 +5,7 @@ A tiny tunnel is at most three voxels across along two axes, beside a wall more 
 
 import numpy as np
 
-from skeletonnet.compiled import compiled, inlined
+from skeletonnet.compiled import compiled
 
 from .runs import Runs, coordinates
 from .topology import INTERIOR, SHEET, SPARE, role, sides
@@ -43,14 +43,13 @@ def _narrow_voxels(ids: np.ndarray, firsts: np.ndarray, lengths: np.ndarray, wid
         z, y, first = firsts[run, 0], firsts[run, 1], firsts[run, 2]
         label = ids[z, y, first]
         stop = first + lengths[run]
-        for ahead in range(_gap(ids, label, (z, y, stop), 2, 1, widest[2])):
-            if _is_narrow(ids, label, (z, y, stop + ahead), widest):
-                found.append((z, y, stop + ahead, np.int64(label)))
-        if y + 2 >= ids.shape[1]:
+        if run + 1 < len(lengths) and 0 < firsts[run + 1, 2] - stop <= widest[2] and firsts[run + 1, 1] == y:
+            for ahead in range(_gap(ids, label, (z, y, stop), 2, 1, widest[2])):
+                if _is_narrow(ids, label, (z, y, stop + ahead), widest):
+                    found.append((z, y, stop + ahead, np.int64(label)))
+        if not _may_face_gap(ids, label, z, y, first, stop):
             continue
         for x in range(first, stop):
-            if ids[z, y + 1, x] != 0:
-                continue
             for ahead in range(_gap(ids, label, (z, y + 1, x), 1, 1, widest[1])):
                 if _is_narrow(ids, label, (z, y + 1 + ahead, x), widest):
                     found.append((z, y + 1 + ahead, x, np.int64(label)))
@@ -59,6 +58,19 @@ def _narrow_voxels(ids: np.ndarray, firsts: np.ndarray, lengths: np.ndarray, wid
         for column in range(4):
             rows[row, column] = found[row][column]
     return rows
+
+
+@compiled
+def _may_face_gap(ids: np.ndarray, label: int, z: int, y: int, first: int, stop: int) -> bool:
+    """A quick test that most runs fail: whether the next row opens anywhere, and the label comes back soon after."""
+    last = ids.shape[1] - 1
+    faces_gap = False
+    for x in range(np.uint64(first), np.uint64(stop)):
+        comes_back = False
+        for ahead in range(2, _WIDEST + 2):
+            comes_back |= ids[np.uint64(z), np.uint64(min(y + ahead, last)), x] == label
+        faces_gap |= comes_back & (ids[np.uint64(z), np.uint64(min(y + 1, last)), x] == 0)
+    return faces_gap
 
 
 @compiled
@@ -77,7 +89,7 @@ def _is_narrow(ids: np.ndarray, label: int, cell: tuple[int, int, int], widest: 
     return narrow_axes >= 2 and has_wall
 
 
-@inlined
+@compiled
 def _gap(ids: np.ndarray, label: int, cell: tuple[int, int, int], axis: int, way: int, most: int) -> int:
     """How many background voxels lie from this one up to the label; 0 if it does not come within `most`."""
     length = 0
@@ -86,7 +98,7 @@ def _gap(ids: np.ndarray, label: int, cell: tuple[int, int, int], axis: int, way
     return length if _along(ids, cell, axis, way * length) == label else 0
 
 
-@inlined
+@compiled
 def _is_solid(ids: np.ndarray, label: int, cell: tuple[int, int, int], axis: int, first: int, last: int) -> bool:
     step = first
     while step <= last and _along(ids, cell, axis, step) == label:
@@ -94,7 +106,7 @@ def _is_solid(ids: np.ndarray, label: int, cell: tuple[int, int, int], axis: int
     return step > last
 
 
-@inlined
+@compiled
 def _along(ids: np.ndarray, cell: tuple[int, int, int], axis: int, step: int) -> int:
     """The voxel so many steps along an axis from a cell."""
     z, y, x = cell
@@ -107,7 +119,7 @@ def _along(ids: np.ndarray, cell: tuple[int, int, int], axis: int, step: int) ->
     return _at(ids, z, y, x)
 
 
-@inlined
+@compiled
 def _at(ids: np.ndarray, z: int, y: int, x: int) -> int:
     """A voxel, or -1 beyond the frame."""
     is_within = 0 <= z < ids.shape[0] and 0 <= y < ids.shape[1] and 0 <= x < ids.shape[2]

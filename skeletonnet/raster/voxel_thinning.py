@@ -17,12 +17,16 @@ from skeletonnet.progress import watched
 
 from .curves import AHEAD, next_axis, settle, still_set
 from .runs import Runs, listed, strides
-from .topology import ISTHMUS, SHEET, SPARE, cube, cube_step, role, surroundings
+from .topology import FACES, ISTHMUS, SHEET, SPARE, cube, cube_step, role, surroundings
 
 # A voxel is buried until a face opens, then on the border. One that cannot go sleeps until a neighbour does.
 _BURIED, _ON_BORDER, _ASLEEP, _ANCHORED = range(4)
 _STATE = 0b11
 _LABEL = ~_STATE
+_PRIME = 37  # no two bits of `cube` leave the same remainder
+_ROLE_BITS = 3
+_ROLE = 2**_ROLE_BITS - 1
+_GOLDEN = 2654435761  # 2³² over the golden ratio, Knuth's multiplier for hashing
 _MEMO_BITS = 14  # a smooth surface shows a few thousand different surroundings
 
 
@@ -145,7 +149,9 @@ def _spare(flat: np.ndarray, layer: np.ndarray, steps: tuple[int, ...], memo: np
         voxel = layer[index]
         label = flat[voxel] & _LABEL
         around = cube(flat, voxel, steps, _LABEL, label)
-        found = _remembered_role(around, memo)
+        slot = _slot(around)
+        memo[slot] = _entry(memo[slot], around)
+        found = memo[slot] & _ROLE
         if around & (around - 1) == 0:  # the end of a line
             flat[voxel] = label | _ANCHORED
         elif found == SPARE:
@@ -187,50 +193,53 @@ def _remove(
 
     Gives the new count, and how many went.
     """
+    steps_by_bit = np.empty(_PRIME, np.int64)
+    for place in range(27):
+        steps_by_bit[(1 << place) % _PRIME] = cube_step(place, steps)
     removed = 0
     for index in range(len(layer)):
         _prefetch_cube(flat, layer[min(index + AHEAD, len(layer) - 1)], steps)
         voxel = layer[index]
         label = flat[voxel] & _LABEL
-        found = _remembered_role(cube(flat, voxel, steps, _LABEL, label), memo)
+        around = cube(flat, voxel, steps, _LABEL, label)
+        uncovered = cube(flat, voxel, steps, -1, label | _BURIED) & FACES
+        joining = uncovered | cube(flat, voxel, steps, -1, label | _ASLEEP)
+        slot = _slot(around)
+        memo[slot] = _entry(memo[slot], around)
+        found = memo[slot] & _ROLE
         if found != SPARE:
             flat[voxel] = label | _resting_state(found)
             continue
-        sleepers = cube(flat, voxel, steps, -1, label | _ASLEEP)
         flat[voxel] = 0
         removed += 1
-        for step in steps:
-            count = _enlist(flat, voxel - step, label | _BURIED, border, count)
-            count = _enlist(flat, voxel + step, label | _BURIED, border, count)
-        if sleepers:
-            for bit in range(27):
-                count = _enlist(flat, voxel + cube_step(bit, steps), label | _ASLEEP, border, count)
+        while joining:
+            bit = joining & -joining
+            joining ^= bit
+            neighbour = np.uint32(voxel + steps_by_bit[np.uint32(bit) % np.uint32(_PRIME)])
+            flat[neighbour] = label | _ON_BORDER
+            border[np.uint32(count)] = neighbour
+            count += 1
     return count, removed
 
 
-@inlined
+@compiled
 def _resting_state(found: int) -> int:
     """The state of a voxel whose role keeps it from going."""
     return _ANCHORED if found == ISTHMUS else _ASLEEP
 
 
-@inlined
-def _enlist(flat: np.ndarray, voxel: int, value: int, border: np.ndarray, count: int) -> int:
-    """Put a voxel on the border if it holds this value. Gives the border's new count."""
-    if flat[np.uint32(voxel)] != value:
-        return count
-    flat[np.uint32(voxel)] = value & _LABEL | _ON_BORDER
-    border[np.uint32(count)] = voxel
-    return count + 1
+@compiled
+def _slot(around: int) -> int:
+    """Where the memo, a hash table, keeps the `role` of these surroundings."""
+    return np.int64(np.uint32(around * _GOLDEN) >> np.uint32(32 - _MEMO_BITS))
 
 
-@inlined
-def _remembered_role(around: int, memo: np.ndarray) -> int:
-    """`role`, looked up in a hash table. An entry is the surroundings, and below them three bits for their role."""
-    slot = np.uint32(around * 2654435761) >> np.uint32(32 - _MEMO_BITS)
-    if memo[slot] >> 3 != around:
-        memo[slot] = around << 3 | role(around)
-    return memo[slot] & 0b111
+@compiled
+def _entry(stored: int, around: int) -> int:
+    """The memo's entry for these surroundings, given what their slot holds: they, and below them their role."""
+    if stored >> _ROLE_BITS == around:
+        return np.int64(stored)
+    return around << _ROLE_BITS | role(around)
 
 
 @inlined

@@ -5,7 +5,7 @@ import numpy as np
 from skeletonnet.compiled import compiled
 from skeletonnet.graph import adjacency
 
-from .junctions import merge_junctions, shrink
+from .junctions import mend_junctions, shrink
 from .paths import Paths, gather, ranges, steps
 from .smoothing import smooth
 
@@ -20,7 +20,7 @@ _LINK = 5.0  # the link is this many times r + 2 pixels long
 
 def tidy(paths: Paths, metric: np.ndarray) -> Paths:
     """Traced lines with one node for each junction or crossing, smoothed."""
-    return smooth(merge_crossings(merge_junctions(paths, metric), metric), metric)
+    return smooth(merge_crossings(mend_junctions(paths, metric), metric), metric)
 
 
 def merge_crossings(paths: Paths, metric: np.ndarray) -> Paths:

@@ -7,7 +7,7 @@ from skeletonnet.raster.balls import fill_balls
 from skeletonnet.raster.lines import edge_pixels
 
 from .inside import keep_inside
-from .junctions import merge_junctions
+from .junctions import mend_junctions
 from .paths import Paths, ranges, to_graph, unit
 from .smoothing import smooth
 from .tracing import trace
@@ -37,7 +37,7 @@ def join_gaps(
         return paths, ids
     edges = np.array(bridges, np.int32)
     paths = trace(graph._replace(edges=np.concatenate([graph.edges, edges])))
-    paths = smooth(merge_junctions(paths, metric), metric, 0)
+    paths = smooth(mend_junctions(paths, metric), metric, 0)
     if ids is None:
         return paths, None
     ids = np.where(ids, ids, _painted(graph._replace(radii=true.radii), edges, ids, metric))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from skeletonnet.compiled import compiled, read_only
 from skeletonnet.raster.lines import point_pixels
 
 from .paths import Paths, concatenate, gather, take
@@ -23,7 +24,7 @@ def keep_inside(paths: Paths, ids: np.ndarray) -> Paths:
     if not len(rows):
         return paths
     points, kept = paths.points.copy(), np.ones(len(labels), bool)
-    points[rows] = _nearest(ids, points[rows], labels[rows])
+    points[rows] = _nearest(read_only(ids.reshape(-1)), ids.shape, points[rows], labels[rows])
     kept[rows] = np.linalg.norm(points[rows] - paths.points[rows], axis=1) > _GRAZING
     kept[1:] |= ~kept[:-1] & ~kept[1:] & (np.arange(1, len(kept)) % 2 == 0)  # no long stretch goes
     kept[paths.end_points] = True
@@ -40,13 +41,28 @@ def or_else(edited: Paths, paths: Paths, polygons: Polygons) -> Paths:
     return concatenate([take(edited, ~np.isin(edited.labels, labels)), take(paths, np.isin(paths.labels, labels))])
 
 
-def _nearest(ids: np.ndarray, points: np.ndarray, labels: np.ndarray, reach: int = 1) -> np.ndarray:
-    """The nearest position within a pixel of each label. The search widens until it finds one."""
-    around = np.indices((2 * reach + 1,) * ids.ndim).reshape(ids.ndim, -1).T - reach
-    cells = ((points + 0.5).astype(int)[:, None] + around).clip(0, np.array(ids.shape) - 1)
-    places = points[:, None].clip(cells - _WITHIN, cells + _WITHIN)
-    away = np.where(labels[:, None] == ids[*cells.T].T, ((places - points[:, None]) ** 2).sum(axis=2), np.inf)
-    found, lost = places[np.arange(len(points)), away.argmin(axis=1)], np.isinf(away.min(axis=1))
-    if lost.any() and reach < max(ids.shape):
-        found[lost] = _nearest(ids, points[lost], labels[lost], 2 * reach)
+@compiled
+def _nearest(flat: np.ndarray, shape: tuple[int, ...], points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The nearest position within a pixel of each label, in a flattened image. The search widens until it finds one."""
+    found = points.copy()
+    place = np.empty(len(shape))
+    for row in range(len(points)):
+        least = np.inf
+        reach = 1
+        while least == np.inf and reach < 2 * max(shape):
+            side = 2 * reach + 1
+            for index in range(side ** len(shape)):
+                pixel = 0
+                squared = 0.0
+                for axis in range(len(shape)):
+                    offset = index // side ** (len(shape) - 1 - axis) % side - reach
+                    cell = min(max(int(points[row, axis] + 0.5) + offset, 0), shape[axis] - 1)
+                    pixel = pixel * shape[axis] + cell
+                    place[axis] = min(max(points[row, axis], cell - _WITHIN), cell + _WITHIN)
+                    squared += (place[axis] - points[row, axis]) ** 2
+                if flat[pixel] == labels[row] and squared < least:
+                    least = squared
+                    for axis in range(len(shape)):
+                        found[row, axis] = place[axis]
+            reach *= 2
     return found

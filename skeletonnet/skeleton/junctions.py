@@ -8,11 +8,26 @@ from skeletonnet.graph import spanning_forest
 
 from .paths import Paths, in_order, lengths, take
 
-SAME_JUNCTION = 1.5  # pixels; junctions nearer than this are one crossing, split by the grid
+_SAME = 1.5  # pixels; junctions nearer than this are one crossing, split by the grid
+_MOST_SPLIT = 8  # junctions: a cube of pixels. More are a mesh, whose middle may lie far from all of them.
 _NEAR = 1.3  # times the sum of two junctions' radii: enough for strokes that cross at 40°
 
 
-def merge_junctions(paths: Paths, metric: np.ndarray, distance: float | None = SAME_JUNCTION) -> Paths:
+def mend_junctions(paths: Paths, metric: np.ndarray) -> Paths:
+    """Make one junction of each that the grid has split into a few."""
+    links = np.flatnonzero(paths.kinds == "link")
+    if not len(links):
+        return paths
+    sizes = lengths(paths, metric)
+    links = links[sizes[links] < _SAME]
+    if not len(links):
+        return paths
+    groups = spanning_forest(paths.ends[links].astype(np.int32), len(paths.degrees))[1]
+    links = links[np.bincount(groups)[groups[paths.ends[links, 0]]] <= _MOST_SPLIT]
+    return shrink(paths, links[np.argsort(sizes[links], kind="stable")])
+
+
+def merge_junctions(paths: Paths, metric: np.ndarray, distance: float | None) -> Paths:
     """Shrink to a point each link shorter than `distance` pixels, or with None, each whose end discs nearly touch."""
     links = np.flatnonzero(paths.kinds == "link")
     if not len(links):

@@ -4,7 +4,7 @@ import numpy as np
 
 from skeletonnet.compiled import compiled
 
-from .paths import Paths, changes, distance, steps, unit
+from .paths import Paths, changes, distance, steps, travelled, unit
 from .transform import Transform, stretch_at
 
 Table = dict[str, np.ndarray]
@@ -31,6 +31,13 @@ def branch_table(paths: Paths, transform: Transform, objects: np.ndarray) -> Tab
         **coordinate_columns("start_", starts),
         **coordinate_columns("end_", stops),
     }
+
+
+def point_table(paths: Paths, transform: Transform) -> Table:
+    """For each point, its branch, how far along that it lies, and its coordinates."""
+    along = travelled(paths, true_sizes(paths, transform)[0])
+    places = coordinate_columns("", transform.to_world(paths.points).T)
+    return {"branch": paths.owners.copy(), "distance": along, **places}
 
 
 def true_sizes(paths: Paths, transform: Transform) -> tuple[np.ndarray, np.ndarray]:

@@ -181,6 +181,13 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
 
 
+def headings_of(points: np.ndarray, offsets: np.ndarray, metric: np.ndarray) -> np.ndarray:
+    """The true unit direction of the branches at each point. A dot has one too."""
+    # A slight lean also keeps rounding errors from deciding which axis a diagonal lies nearest to.
+    lean = 1e-7 * 10.0 ** np.arange(points.shape[1])
+    return unit(changes(points, offsets) @ metric + lean)
+
+
 def travelled(paths: Paths, moves: np.ndarray) -> np.ndarray:
     """How far each point lies along its branch, given the `steps`."""
     total = np.cumsum(moves) - moves

@@ -6,12 +6,16 @@ import numpy as np
 
 from skeletonnet.compiled import compiled
 
+from .loops import as_tree
 from .measures import Table, true_lengths, true_sizes
-from .paths import Paths, cut, gather, greatest, in_order, lengths, ranges, steps, travelled
+from .paths import Paths, cut, gather, greatest, in_order, lengths, ranges, steps, take, travelled
+from .somas import Somas, as_hubs, find_somas
 from .transform import Transform
 
 _SAME_PLACE = 2.0  # pixels, and a radius more: a root this near to a node lies on it
 _AIM = 6.0  # pixels, and two radii more: the stretch of a branch that gives its direction
+_TWIG = 0.5  # of its piece's greatest radius: a free end that is thinner is not that of the trunk
+_AS_WIDE = 0.9  # of the widest free end's radius: noise could make any of those the widest
 
 
 class Tree(NamedTuple):
@@ -22,38 +26,97 @@ class Tree(NamedTuple):
     orders: np.ndarray
     sources: np.ndarray  # the branch that each was, or was part of, before
     centres: np.ndarray  # for each branch, the point that its Sholl radii are measured from
+    from_soma: np.ndarray  # for each branch, whether it starts at the centre of a soma
 
 
 def grow(paths: Paths, metric: np.ndarray, at: np.ndarray | None = None) -> Tree:
-    """Root each connected part where it is nearest to one of the points `at`, or else where it is widest."""
+    """Root each connected part where it is nearest to one of the points `at`; or else at its soma or its trunk's end."""
+    pieces = paths.pieces[paths.ends[:, 0]][paths.owners]
+    somas = find_somas(paths, metric) if len(paths) and paths.has_radii else None
+    places, centres, at_soma = _roots(paths, metric, pieces, somas, at)
+    split, roots, sources = cut(paths, places)
+    if somas is not None and at_soma.any():
+        covered = somas.covers & at_soma[pieces]
+        old_rows = np.sort(
+            np.append(np.arange(len(covered)), np.setdiff1d(places, paths.end_points))
+        )  # a cut doubles one
+        split, nodes, kept = as_hubs(split, covered[old_rows], roots[at_soma], somas.centres[at_soma], metric)
+        roots = nodes[roots]
+        sources = sources[kept]
+
+    ends, parents, orders, _ = shortest_ways(split, lengths(split, metric), roots)
+    owners = pieces[paths.offsets[sources]]
+    order = np.lexsort((orders, owners))
+    rank = np.append(np.argsort(order), -1)
+    backwards = (ends[:, 0] != split.ends[:, 0]).astype(int)[order]
+    rows = ranges(split.end_points[order, backwards], split.sizes[order], 1 - 2 * backwards)
+    turned = in_order(gather(split, rows, split.sizes[order], split.labels[order], ends[order]))
+    from_soma = at_soma[owners] & (parents < 0)
+    return Tree(turned, rank[parents[order]], orders[order], sources[order], centres[owners[order]], from_soma[order])
+
+
+def _roots(
+    paths: Paths, metric: np.ndarray, pieces: np.ndarray, somas: Somas | None, at: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each piece, the row of its root, the point from which its Sholl radii count, and whether that is a soma."""
     from scipy.spatial import KDTree
 
-    pieces = paths.pieces[paths.ends[:, 0]][paths.owners]
-    if at is not None:
+    if at is None:
+        rows = _trunk_ends(paths, metric, pieces)
+    else:
         away, targets = KDTree(at @ metric).query(paths.points @ metric)
         rows = greatest(-away, pieces)
-    elif paths.has_radii:
-        radii = paths.radii.copy()
-        radii[paths.end_points[paths.at_junction]] += 0.5  # a disc stops at the corners of pixels, and a chord does not
-        rows = greatest(radii, pieces)
-    else:
-        is_tip = np.zeros(len(pieces))
-        is_tip[paths.end_points] = paths.at_tip
-        rows = greatest(is_tip, pieces)
     places = snapped(paths, metric, rows)
     centres = paths.points[places]
+    at_soma = np.zeros(len(rows), bool)
+    if somas is not None:
+        at_soma = somas.is_soma if at is None else somas.covers[rows]
+        places[at_soma] = somas.rows[at_soma]
+        centres[at_soma] = somas.centres[at_soma]
     if at is not None:  # the pieces of a broken cell share the root of the nearest
         used = np.unique(targets[rows], return_inverse=True)[1]
         centres = centres[greatest(-away[rows], used)[used]]
+    return places, centres, at_soma
 
-    split, roots, sources = cut(paths, places)
-    ends, parents, orders, _ = shortest_ways(split, lengths(split, metric), roots)
-    owner = pieces[paths.offsets[sources]]
-    order = np.lexsort((orders, owner))
-    rank, backwards = np.append(np.argsort(order), -1), (ends[:, 0] != split.ends[:, 0]).astype(int)[order]
-    rows = ranges(split.end_points[order, backwards], split.sizes[order], 1 - 2 * backwards)
-    turned = in_order(gather(split, rows, split.sizes[order], split.labels[order], ends[order]))
-    return Tree(turned, rank[parents[order]], orders[order], sources[order], centres[owner[order]])
+
+def _trunk_ends(paths: Paths, metric: np.ndarray, pieces: np.ndarray) -> np.ndarray:
+    """For each piece, the row at the free end of its trunk."""
+    from scipy.spatial import KDTree
+
+    rows, widths = _widest_ends(paths, metric, pieces)
+    # A trunk that frays into loops has no free end until they are cut.
+    has_loops = np.bincount(paths.pieces[paths.ends[:, 0]]) >= np.bincount(paths.pieces)
+    is_hidden = has_loops & (widths < _TWIG * paths.radii[greatest(np.nan_to_num(paths.radii), pieces)])
+    if not is_hidden.any():
+        return rows
+    tree = as_tree(take(paths, is_hidden[pieces[paths.offsets[:-1]]]), metric)
+    ends = _widest_ends(tree, metric, tree.pieces[tree.ends[:, 0]][tree.owners])[0]
+    own = np.flatnonzero(is_hidden[pieces])
+    nearest = own[KDTree(paths.points[own]).query(tree.points[ends])[1]]
+    rows[pieces[nearest]] = nearest
+    return rows
+
+
+def _widest_ends(paths: Paths, metric: np.ndarray, pieces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each piece's widest free end, as a row, and its radius. Of several, it is the one furthest from the others."""
+    radii = np.nan_to_num(paths.radii, nan=1.0)
+    tips = paths.end_points[paths.at_tip]
+    # An end is as wide as the half of its branch that it lies on.
+    halves = np.maximum(paths.sizes[paths.owners[tips]] // 2, 1)
+    ways = np.broadcast_to([1, -1], paths.ends.shape)[paths.at_tip]
+    widths = np.add.reduceat(radii[ranges(tips, halves, ways)], np.cumsum(halves) - halves) / halves
+    owners = pieces[tips]
+    widest = np.zeros(pieces.max(initial=-1) + 1)
+    np.maximum.at(widest, owners, widths)
+
+    places = paths.points[tips] @ metric
+    sums = np.column_stack([np.bincount(owners, column)[owners] for column in places.T])
+    remoteness = np.linalg.norm(places - sums / np.bincount(owners)[owners, None], axis=1)
+    # Both ends of a plain line are equally far from their middle, and then the wider one counts.
+    best = greatest(np.where(widths >= _AS_WIDE * widest[owners], remoteness + 1e-6 * widths, -1), owners)
+    rows = greatest(radii, pieces)
+    rows[owners[best]] = tips[best]
+    return rows, widest
 
 
 def tree_table(tree: Tree, transform: Transform) -> Table:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from skeletonnet.compiled import read_only
 from skeletonnet.raster.balls import fill_balls
 
-from . import export, gaps, junctions, main_axis, measures, objects, plot, pruning, rooting, tips
+from . import across, export, gaps, junctions, loops, main_axis, measures, objects, plot, pruning, rooting, tips
 from .branch import Branch
 from .inside import keep_inside, or_else
 from .parts import split
@@ -140,7 +140,7 @@ class Skeleton:
         transform = spacing if isinstance(spacing, Transform) else Transform.from_spacing(spacing, ids.ndim, unit)
         ids = ids_of_lines(ids)
         paths = trace(graph_of_pixels(ids), is_sorted=True)
-        paths = smooth(junctions.merge_junctions(paths, transform.metric), transform.metric)
+        paths = smooth(junctions.mend_junctions(paths, transform.metric), transform.metric)
         return cls(paths, ids.shape, transform, image=ids, score=score)
 
     @cached_property
@@ -305,12 +305,13 @@ class Skeleton:
         ----------
         at : (D,) or (K, D) array_like, optional
             Each connected part is rooted where it comes nearest to one of these points: indices of the array, as in
-            `nodes`, or for a cloud or a polygon, its own coordinates. By default, where it is widest.
+            `nodes`, or for a cloud or a polygon, its own coordinates. By default, at its soma or bulb, and if it has
+            none, at the free end of its trunk.
 
         Returns
         -------
         Skeleton
-            A root within a branch cuts that in two.
+            A root within a branch cuts that in two. A root in a soma is its centre, from which each limb runs straight.
 
         Examples
         --------
@@ -367,10 +368,60 @@ class Skeleton:
         >>> Skeleton.from_image(np.ones((1, 3))).profile([[10, 20, 40]])
         [array([10., 20., 40.])]
         """
-        values = np.asarray(image)
-        if values.shape[: len(self.shape)] != self.shape or values.ndim > len(self.shape) + 1:
-            raise ValueError(f"The image has shape {values.shape}, but the skeleton's has {self.shape}.")
-        return split(self.paths, measures.intensities(self.paths.points, values))
+        return split(self.paths, measures.intensities(self.paths.points, self._aligned(image)))
+
+    def sections(self) -> dict[str, np.ndarray]:
+        """Measure the section across each point of each branch, in physical units.
+
+        Returns
+        -------
+        dict of ndarray
+            Columns, as for `table`: ``branch``, a row of that; ``distance``, along it; ``x``, ``y`` and ``z``;
+            ``area``; ``width``, of the circle with that area; ``min_width`` and ``max_width``, the least and greatest
+            diameter; and ``unit``. In a plane a section is a chord, and all four sizes are its length.
+
+        Examples
+        --------
+        >>> beam = skeletonnet.extract(np.pad(np.ones((40, 6, 8), bool), 2)).sections()
+        >>> [round(np.median(beam[name])) for name in ("area", "min_width", "width", "max_width")]
+        [48, 6, 8, 9]
+        """
+        return across.section_table(self.paths, self.transform, self._ids)
+
+    def straighten(self, image: ArrayLike, branch: int | Branch, width: float) -> np.ndarray:
+        """Resample an image across a branch, interpolating linearly. Past the frame, its edge goes on.
+
+        Parameters
+        ----------
+        image : array_like
+            Of the skeleton's `shape`, and perhaps with channels last.
+        branch : int or Branch
+            A row of `table`, or one of `branches`.
+        width : float
+            Of the strip, in physical units. It has a sample for each shortest side of a pixel.
+
+        Returns
+        -------
+        (K, W) or (K, W, W) ndarray
+            A row, or in a volume a square, for each of the branch's points, which lies in its middle. The squares do
+            not twist about the line. Channels come last.
+
+        Examples
+        --------
+        >>> ramp = np.arange(15).reshape(5, 3)
+        >>> Skeleton.from_image(ramp // 3 == 2).straighten(ramp, 0, 3).round().tolist()
+        [[3.0, 6.0, 9.0], [4.0, 7.0, 10.0], [5.0, 8.0, 11.0]]
+        """
+        if len(self.shape) > 3:
+            raise ValueError(f"Only a plane or a volume can be straightened, but this has shape {self.shape}.")
+        if not 0 < width < np.inf:
+            raise ValueError(f"width must be above zero, not {width!r}.")
+        if not isinstance(branch, Branch):
+            if not -len(self.paths) <= branch < len(self.paths):
+                raise ValueError(f"There is no branch {branch}: the skeleton has {len(self.paths)}.")
+            branch = self.branches[branch]
+        count = max(round(width / self.transform.pixel), 1)
+        return across.straighten(branch.points, self.transform.metric, self._aligned(image), count)
 
     def to_networkx(self) -> Any:
         """The skeleton as a graph, in which rings and parallel branches survive.
@@ -410,6 +461,27 @@ class Skeleton:
         'LINESTRING (0 0, 1 0, 2 0)'
         """
         return export.as_geodataframe(self)
+
+    def as_tree(self) -> Self:
+        """Cut each loop at its weakest place, where it is narrowest. Nothing comes apart.
+
+        A cut end that hardly leaves its fork goes too, so a false contact leaves no fork behind.
+
+        Returns
+        -------
+        Skeleton
+
+        Examples
+        --------
+        >>> rows, cols = np.mgrid[:64, :64] - 32
+        >>> ring = skeletonnet.extract(abs(np.hypot(rows, cols) - 20) <= 3)
+        >>> ring.as_tree().table()["kind"].tolist()
+        ['line']
+        """
+        paths = loops.as_tree(self._plain, self.transform.metric)
+        if paths is self._plain:
+            return self
+        return self._with(paths, partial(self._draw, paths))
 
     def prune(self, length: float) -> Self:
         """Remove short side branches. Each object's longest route stays whole, and pruning again changes nothing.
@@ -632,6 +704,12 @@ class Skeleton:
         if not distance >= 0:
             raise ValueError(f"{name} must be zero or more, not {distance!r}.")
         return distance / self.transform.pixel
+
+    def _aligned(self, image: ArrayLike) -> np.ndarray:
+        values = np.asarray(image)
+        if values.shape[: len(self.shape)] != self.shape or values.ndim > len(self.shape) + 1:
+            raise ValueError(f"The image has shape {values.shape}, but the skeleton's has {self.shape}.")
+        return values
 
     def _places(self, points: ArrayLike, name: str) -> np.ndarray:
         """Points as the user gives them, as (K, D) positions in the array."""

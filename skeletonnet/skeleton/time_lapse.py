@@ -15,7 +15,7 @@ from .export.tables import numbered, rows_of, write_rows
 from .measures import Table
 from .skeleton import Skeleton
 
-_EDITS = ("prune", "join_gaps", "merge_junctions", "main_axis", "extend_tips", "rooted")
+_EDITS = ("as_tree", "prune", "join_gaps", "merge_junctions", "main_axis", "extend_tips", "rooted")
 
 
 class TimeLapse(Sequence[Skeleton]):
@@ -66,6 +66,10 @@ class TimeLapse(Sequence[Skeleton]):
     def objects(self) -> Table:
         """Every frame's `Skeleton.objects`, after a column ``frame``."""
         return stacked([frame.objects() for frame in self.frames])
+
+    def sections(self) -> Table:
+        """Every frame's `Skeleton.sections`, after a column ``frame``."""
+        return stacked([frame.sections() for frame in self.frames])
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a TIFF or .npy stack, or the branch table as CSV."""

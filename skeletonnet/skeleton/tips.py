@@ -4,8 +4,9 @@ import numpy as np
 
 from skeletonnet.compiled import compiled
 from skeletonnet.raster import clearance, rays
+from skeletonnet.raster.sections import FINE, cut_sections, least_radius
 
-from .paths import Paths, gather, lengths, ranges, steps, unit
+from .paths import Paths, gather, lengths, outwards, ranges, separation, steps, unit
 from .polygons import Outline, Polygons
 from .widths import cross_sections
 
@@ -13,6 +14,7 @@ from .widths import cross_sections
 BLUNT = 0.5
 _LEAST_AIM = 4  # points along which a tip's heading is taken, or its radius if that is more
 _ROUND = 1.5  # radii; a shorter line says too little of which way its object lies
+_BODY = 3.0  # times a tip's ball; a tip with half of its tube's radius around it is in no corner
 _MOST_ADDED = 12  # points at a polygon's tip, whose pixels may be tiny
 _SHORT_OF_OUTLINE = 0.01  # pixels, so that a tip stays inside
 
@@ -60,6 +62,9 @@ def _half_widths(
     ids: Outline, points: np.ndarray, headings: np.ndarray, bounds: np.ndarray, labels: np.ndarray, metric: np.ndarray
 ) -> np.ndarray:
     if not isinstance(ids, Polygons):
+        if ids.ndim == 3:
+            radii = cut_sections(ids, points, headings, bounds / FINE, 4 * bounds, labels, metric).radii
+            return np.maximum(np.minimum(radii, bounds), least_radius(metric))
         return cross_sections(ids, points, headings, bounds, labels, metric)
     left, right = (np.minimum(ids.cast(points, headings[:, ::-1] * [way, -way], labels), 2 * bounds) for way in (1, -1))
     return np.minimum((left + right) / 2, bounds)
@@ -172,4 +177,25 @@ def _cap_depths(moves: np.ndarray, radii: np.ndarray, offsets: np.ndarray, ahead
                 if room + step / 2 < radius:
                     depths[branch, side] = depth
                 room, row = room + step, row + way
+    return depths
+
+
+@compiled
+def corner_depths(
+    points: np.ndarray, balls: np.ndarray, reaches: np.ndarray, offsets: np.ndarray, at_tip: np.ndarray
+) -> np.ndarray:
+    """(B, 2): how many points lie between each tip and the last point in whose corner it could be.
+
+    `reaches` say how far off each point's corners lie. `points` lie at true distances, and `balls` are their radii.
+    """
+    depths = np.zeros(at_tip.shape, np.int64)
+    for branch in range(len(at_tip)):
+        for side in range(2):
+            if not at_tip[branch, side]:
+                continue
+            tip, way, size = outwards(offsets, branch, side)
+            for depth in range((size - 1) // 2):
+                row = tip + way * depth
+                if separation(points, row, tip) + _BODY * balls[tip] < reaches[row]:
+                    depths[branch, side] = depth
     return depths

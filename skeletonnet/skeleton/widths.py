@@ -1,4 +1,4 @@
-"""Widths and centres, measured across an object's own pixels.
+"""Widths and centres, measured across the pixels of an object in a plane. `tubes` does that in a volume.
 
 A disc stops at the inner corners of a staircase, and so is too small by a share that depends on the slope. Chords
 through the pixels themselves are too long as often as too short: along a stroke they add up to its area.
@@ -15,9 +15,7 @@ from .paths import Paths, changes
 from .smoothing import at_nodes, blur, blur_each
 
 _SLACK = 1.5  # longest sides of a pixel: how far from its disc's rim the outline is looked for
-_OFF_CENTRE = 0.5  # radii more, where the line may not be central, or the section not round
-# The directions across a line, of which each is followed both ways, on the normals of its heading.
-_ACROSS = {2: np.ones((1, 1)), 3: np.array([[1, 0], [0, 1], [0.5**0.5, 0.5**0.5], [0.5**0.5, -(0.5**0.5)]])}
+_OFF_CENTRE = 0.5  # radii more, where the line may not be central
 
 
 def measure_widths(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
@@ -25,8 +23,8 @@ def measure_widths(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> Paths:
     # Where an object tapers, its discs touch the outline ahead of their centres.
     headings, moves = _headings(paths.points, paths, metric)
     tapers = np.clip(blur(-changes(paths.radii, paths.offsets)[:, None] / moves, paths.offsets)[:, 0], -0.95, 0.95)
-    labels, spare = np.repeat(paths.labels, paths.sizes), _OFF_CENTRE * (ids.ndim > 2)
-    radii = _chords(ids, paths.points, headings, tapers, paths.radii, labels, metric, spare)[0]
+    labels = np.repeat(paths.labels, paths.sizes)
+    radii = _chords(ids, paths.points, headings, tapers, paths.radii, labels, metric, 0.0)[0]
     met = paths.end_points[paths.at_junction]
     radii[met] = paths.radii[met]
     radii[paths.end_points] = radii[paths.node_points[paths.ends]]
@@ -86,9 +84,7 @@ def _chords(
         read_only(np.ascontiguousarray(one, float)) for one in (points, headings, tapers, radii)
     )
     flat, span = read_only(ids.reshape(-1)), (np.inf if from_centre else slack, slack, spare)
-    return _half_chords(
-        flat, ids.shape, points, headings, tapers, radii, labels, np.linalg.inv(metric), _ACROSS[ids.ndim], span
-    )
+    return _half_chords(flat, ids.shape, points, headings, tapers, radii, labels, np.linalg.inv(metric), span)
 
 
 @compiled
@@ -101,51 +97,40 @@ def _half_chords(
     radii: np.ndarray,
     labels: np.ndarray,
     to_pixels: np.ndarray,
-    across: np.ndarray,
     span: tuple[float, float, float],
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Cast rays from each point to the outline, both ways along each direction `across` its heading.
+    """Cast a ray from each point to the outline, on both sides of its heading.
 
     A ray leans ahead by the sine `tapers`. `to_pixels` takes a true direction to the array's indices.
 
     Returns
     -------
     lengths : (P,)
-        The mean of the rays. One that finds no outline within the `span` counts as the radius.
-    shifts : (P, D)
-        The way to the centroid of the section, by the chords that are whole.
+        The mean of the two rays. One that finds no outline within the `span` counts as the radius.
+    shifts : (P, 2)
+        The way to the middle of the chord, if that is whole.
     """
-    ndim, (within, beyond, spare) = len(shape), span
-    lengths, shifts = np.zeros(len(points)), np.zeros((len(points), ndim))
-    origin, sideways, ahead, direction = np.empty(ndim), np.empty(ndim), np.empty(ndim), np.empty(ndim)
+    within, beyond, spare = span
+    lengths = np.zeros(len(points))
+    shifts = np.zeros((len(points), 2))
+    origin, sideways, ahead, direction = np.empty(2), np.empty(2), np.empty(2), np.empty(2)
     for row in range(len(points)):
-        radius, first, upright = radii[row], headings[row, 0], np.sqrt(1 - tapers[row] ** 2)
-        section = 1e-12
-        for chord in range(len(across)):
-            # The reflection that takes the first axis to the heading takes the others to its normals.
-            share = 0.0
-            for axis in range(1, ndim):
-                share += across[chord, axis - 1] * headings[row, axis] / (1 + abs(first))
-            for axis in range(ndim):
-                origin[axis], sideways[axis], ahead[axis] = points[row, axis], 0, 0
-                for k in range(ndim):
-                    own = across[chord, k - 1] if k else -share * (1.0 if first >= 0 else -1.0)
-                    sideways[axis] += (own - share * headings[row, k]) * to_pixels[k, axis]
-                    ahead[axis] += tapers[row] * headings[row, k] * to_pixels[k, axis]
-            moment, mass, is_whole = 0.0, 0.0, True
-            for way in (-1.0, 1.0):
-                for axis in range(ndim):
-                    direction[axis] = way * upright * sideways[axis] + ahead[axis]
-                start, limit = max(radius - within, 0.0), radius * (1 + spare) + beyond
-                length = leave(flat, shape, origin, direction, labels[row], start, limit)
-                is_found = 0 <= length < np.inf
-                lengths[row] += (length if is_found else min(abs(length), radius)) / (2 * len(across))
-                wedge = abs(length) if ndim == 2 else length**2 / 2
-                moment, mass = moment + way * wedge * abs(length) * (ndim - 1) / ndim, mass + wedge
-                is_whole &= length < np.inf
-            section += mass if is_whole else radius * (2 if ndim == 2 else radius)
-            for axis in range(ndim * is_whole):
-                shifts[row, axis] += moment * sideways[axis]
-        for axis in range(ndim):
-            shifts[row, axis] /= section
+        radius = radii[row]
+        upright = np.sqrt(1 - tapers[row] ** 2)
+        for axis in range(2):
+            origin[axis] = points[row, axis]
+            sideways[axis] = headings[row, 0] * to_pixels[1, axis] - headings[row, 1] * to_pixels[0, axis]
+            ahead[axis] = tapers[row] * (headings[row, 0] * to_pixels[0, axis] + headings[row, 1] * to_pixels[1, axis])
+        shift = 0.0
+        for way in (-1.0, 1.0):
+            for axis in range(2):
+                direction[axis] = way * upright * sideways[axis] + ahead[axis]
+            limit = radius * (1 + spare) + beyond
+            length = leave(flat, shape, origin, direction, labels[row], max(radius - within, 0.0), limit)
+            is_found = 0 <= length < np.inf
+            lengths[row] += (length if is_found else min(abs(length), radius)) / 2
+            shift += way * abs(length) / 2
+        if np.isfinite(shift):
+            for axis in range(2):
+                shifts[row, axis] = shift * sideways[axis]
     return lengths, shifts

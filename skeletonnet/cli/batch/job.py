@@ -104,6 +104,8 @@ def _find_skeleton(read: Read, kind: Kind, settings: Settings) -> tuple[Any, lis
     skeleton, notes = found if isinstance(found, tuple) else (found, [])
     if "join_gaps" in given:
         skeleton = skeleton.join_gaps(given["join_gaps"])
+    if "as_tree" in given:
+        skeleton = skeleton.as_tree()
     if "prune" in given:
         skeleton = skeleton.prune(given["prune"])
     if "merge_junctions" in given or "merge_distance" in given:

@@ -9,8 +9,7 @@ import numpy as np
 from skeletonnet.io.images import read_values
 from skeletonnet.skeleton import rooting
 from skeletonnet.skeleton.export.tables import Row, numbered, rows_of
-from skeletonnet.skeleton.measures import Table, coordinate_columns, true_sizes
-from skeletonnet.skeleton.paths import travelled
+from skeletonnet.skeleton.measures import Table, point_table, true_sizes
 from skeletonnet.skeleton.skeleton import Skeleton
 from skeletonnet.skeleton.time_lapse import TimeLapse, stacked
 
@@ -74,10 +73,7 @@ def _profiles(skeleton: Skeleton, image: np.ndarray) -> Table:
     paths, transform = skeleton.paths, skeleton.transform
     values = np.concatenate([np.zeros((0, *image.shape[len(skeleton.shape) :])), *skeleton.profile(image)])
     named = {"value": values} if values.ndim == 1 else {f"value_{index}": one for index, one in enumerate(values.T)}
-    places = coordinate_columns("", transform.to_world(paths.points).T)
-    moves, radii = true_sizes(paths, transform)
-    along, widths = travelled(paths, moves), 2 * radii
-    return {"branch": paths.owners, "distance": along, **places, "width": widths, **named}
+    return point_table(paths, transform) | {"width": 2 * true_sizes(paths, transform)[1], **named}
 
 
 def _intensities(wanted: Wanted) -> np.ndarray:
@@ -94,5 +90,6 @@ def _intensities(wanted: Wanted) -> np.ndarray:
 _MEASURES: dict[str, Callable[[Skeleton, dict[str, Any]], Table]] = {
     "summary": _summary,
     "branches": lambda skeleton, given: numbered(skeleton.table()),
+    "sections": lambda skeleton, given: skeleton.sections(),
     "sholl": _sholl,
 }

@@ -9,6 +9,7 @@ from ..parts import Parts, split
 from .polylines import in_space
 
 _UNDEFINED_TYPE = 0
+_SOMA_TYPE = 1
 _NO_PARENT = -1
 _THIN = 0.5  # pixels: the radius of a line whose width is unknown
 
@@ -29,13 +30,18 @@ def write_swc(skeleton: Parts, path: Path) -> list[str]:
     loops = (paths.sizes > 1).sum() - len(paths.degrees) + paths.pieces.max(initial=-1) + 1
     for branch, (samples, (near, far)) in enumerate(zip(split(paths, table), paths.ends.tolist(), strict=True)):
         first, *rest = samples.tolist()
+        if tree.from_soma[branch]:  # a neurite starts on the soma's surface
+            is_outside = np.linalg.norm(samples[1:, :3] - first[:3], axis=1) > first[3]
+            rest = rest[is_outside.argmax() :]
         if near not in sample_at:
             sample_at[near] = len(lines) + 1
             roots.append(f"root {len(lines) + 1} has label {paths.labels[branch]}")
-            lines.append(_line(len(lines) + 1, first, _NO_PARENT))
+            lines.append(
+                _line(len(lines) + 1, _SOMA_TYPE if tree.from_soma[branch] else _UNDEFINED_TYPE, first, _NO_PARENT)
+            )
         parent = sample_at[near]
         for sample in rest:
-            lines.append(_line(len(lines) + 1, sample, parent))
+            lines.append(_line(len(lines) + 1, _UNDEFINED_TYPE, sample, parent))
             parent = len(lines)
         if leads_on[branch]:
             sample_at[far] = parent
@@ -51,6 +57,6 @@ def write_swc(skeleton: Parts, path: Path) -> list[str]:
     return losses
 
 
-def _line(number: int, sample: list[float], parent: int) -> str:
+def _line(number: int, kind: int, sample: list[float], parent: int) -> str:
     x, y, z, radius = sample
-    return f"{number} {_UNDEFINED_TYPE} {x:.15g} {y:.15g} {z:.15g} {radius:.6g} {parent}"
+    return f"{number} {kind} {x:.15g} {y:.15g} {z:.15g} {radius:.6g} {parent}"

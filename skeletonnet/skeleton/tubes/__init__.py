@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from skeletonnet.raster.clearance import clearance
+from skeletonnet.raster.sections import COARSE, FINE
 
 from ..inside import keep_inside
-from ..junctions import merge_junctions
+from ..junctions import mend_junctions
 from ..paths import Paths
 from ..smoothing import resampled
 from .caps import with_tips_in_caps, without_caps
@@ -21,16 +22,16 @@ def measure_tubes(paths: Paths, metric: np.ndarray, ids: np.ndarray, open_border
     """Smooth lines along the middle of the tubes, with true radii, from thinned ones with the radii of their balls."""
     if not len(paths):
         return paths
-    cuts = cut_across(paths, course(paths, metric), metric, ids, open_border)
+    cuts = cut_across(paths, course(paths, metric), COARSE, metric, ids, open_border)
     paths, cuts = parted(paths, cuts, metric, ids)
     paths, cuts = without_caps(paths, cuts, metric)
     paths, cuts = centred(paths, cuts, metric, ids)
     paths = with_tips_in_caps(paths, cuts, metric, ids, open_border)
 
     # Sections are cut across the line, so the better line gives better sections.
-    paths = keep_inside(resampled(merge_junctions(paths, metric), metric), ids)
+    paths = keep_inside(resampled(mend_junctions(paths, metric), metric), ids)
     cells = (paths.points + 0.5).astype(np.int64)
     paths = replace(paths, radii=clearance(ids, cells, metric, open_border))
-    cuts = cut_across(paths, paths.points, metric, ids, open_border)
+    cuts = cut_across(paths, paths.points, FINE, metric, ids, open_border)
     paths, cuts = centred(paths, cuts, metric, ids)
     return keep_inside(replace(paths, radii=true_radii(paths, cuts, metric)), ids)

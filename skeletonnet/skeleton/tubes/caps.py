@@ -4,20 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from skeletonnet.compiled import compiled
 from skeletonnet.raster import rays
 
-from ..paths import Paths, outwards, separation
-from .cuts import Cuts, headings_of, shortened
+from ..paths import Paths, headings_of
+from ..tips import corner_depths
+from .cuts import Cuts, shortened
+
 
 _CORNER = 1.5  # radii; a blunt end's corner lies 1.41 from the last point that is on the axis
-_BODY = 3.0  # times a tip's ball; a tip with half of its tube's radius around it has not run into a corner
 
 
 def without_caps(paths: Paths, cuts: Cuts, metric: np.ndarray) -> tuple[Paths, Cuts]:
     """Cut each line back from a corner of its end, to where it is still on the axis."""
-    sizes = np.where(cuts.is_own, np.maximum(cuts.spreads, paths.radii), 0.0)
-    return shortened(paths, cuts, _depths(paths.points @ metric, paths.radii, sizes, paths.offsets, paths.at_tip))
+    reaches = np.where(cuts.is_own, _CORNER * np.maximum(cuts.spreads, paths.radii), 0.0)
+    depths = corner_depths(paths.points @ metric, paths.radii, reaches, paths.offsets, paths.at_tip)
+    return shortened(paths, cuts, depths)
 
 
 def with_tips_in_caps(paths: Paths, cuts: Cuts, metric: np.ndarray, ids: np.ndarray, open_border: bool) -> Paths:
@@ -34,21 +35,3 @@ def with_tips_in_caps(paths: Paths, cuts: Cuts, metric: np.ndarray, ids: np.ndar
     points = paths.points.copy()
     points[tips] += np.maximum(room - radii, 0)[:, None] * directions
     return replace(paths, points=points)
-
-
-@compiled
-def _depths(
-    points: np.ndarray, balls: np.ndarray, sizes: np.ndarray, offsets: np.ndarray, at_tip: np.ndarray
-) -> np.ndarray:
-    """(B, 2): how many points lie between each tip and the last section in whose corner it could be."""
-    depths = np.zeros(at_tip.shape, np.int64)
-    for branch in range(len(at_tip)):
-        for side in range(2):
-            if not at_tip[branch, side]:
-                continue
-            tip, way, size = outwards(offsets, branch, side)
-            for depth in range((size - 1) // 2):
-                row = tip + way * depth
-                if separation(points, row, tip) + _BODY * balls[tip] < _CORNER * sizes[row]:
-                    depths[branch, side] = depth
-    return depths

@@ -6,10 +6,10 @@ import numpy as np
 
 from skeletonnet.raster.deepening import deepened
 
-from ..paths import Paths
+from ..paths import Paths, headings_of
 from ..smoothing import at_nodes, step_of
 from . import splines
-from .cuts import Cuts, grain_of, headings_of, shortened
+from .cuts import Cuts, grain_of, shortened
 from .forks import meeting_points, overtaken
 
 # The radii of the tightest bends that smoothing spares. They grow with the root of a voxel's longest side.

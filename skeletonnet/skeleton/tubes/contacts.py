@@ -50,13 +50,15 @@ def parted(paths: Paths, cuts: Cuts, metric: np.ndarray, ids: np.ndarray) -> tup
 
 def _necks(paths: Paths, cuts: Cuts, metric: np.ndarray, ids: np.ndarray) -> np.ndarray:
     """For each section, by how much half its thickness is less in the middle than in its thinner lobe."""
-    rows = np.flatnonzero(cuts.is_whole & (cuts.spreads > _FLAT * cuts.radii))
-    across = unit(np.cross(cuts.foci[rows] @ metric, cuts.headings[rows])) @ np.linalg.inv(metric)
-    places = cuts.centroids[rows] + np.multiply.outer([0, -1, 1], cuts.foci[rows])
-    origins = np.tile(places.reshape(-1, 3), (2, 1))
-    directions = np.repeat([across, -across], 3, axis=0).reshape(-1, 3)
-    labels = np.tile(paths.labels[paths.owners[rows]], 6)
-    middle, *lobes = rays.cast(ids, origins, directions, labels).reshape(2, 3, -1).mean(axis=0)
+    rows = np.flatnonzero(cuts.is_whole & (cuts.spreads > _FLAT * cuts.radii) & cuts.foci.any(axis=1))
+    centroids = cuts.centroids[rows]
+    foci = cuts.foci[rows]
+    across = unit(np.cross(foci @ metric, cuts.headings[rows])) @ np.linalg.inv(metric)
+    labels = paths.labels[paths.owners[rows]]
+    middle, *lobes = (
+        (rays.cast(ids, place, across, labels) + rays.cast(ids, place, -across, labels)) / 2
+        for place in (centroids, centroids - foci, centroids + foci)
+    )
     necks = np.full(len(paths.points), _ROUND)
     necks[rows] = np.maximum(np.minimum(*lobes) - middle, _ROUND)
     return necks
@@ -150,8 +152,8 @@ def _rows(
         tail = head + 1
         if lobes[head]:
             count = _add_lobe(foci, has_neck, offsets, followed[head], lobes[head], depths, rows, signs, count)
-            rows[begin:count] = rows[begin:count][::-1].copy()
-            signs[begin:count] = signs[begin:count][::-1].copy()
+            _reverse(rows[begin:count])
+            _reverse(signs[begin:count])
         first = offsets[branch] + _passed(head, followed, depths)
         for row in range(first, offsets[branch + 1] - _passed(tail, followed, depths)):
             rows[count] = row
@@ -160,6 +162,12 @@ def _rows(
             count = _add_lobe(foci, has_neck, offsets, followed[tail], lobes[tail], depths, rows, signs, count)
         sizes[branch] = count - begin
     return rows[:count], signs[:count], sizes
+
+
+@compiled
+def _reverse(values: np.ndarray) -> None:
+    for index in range(len(values) // 2):
+        values[index], values[-1 - index] = values[-1 - index], values[index]
 
 
 @compiled

@@ -8,7 +8,7 @@ from skeletonnet.compiled import compiled
 from skeletonnet.raster.clearance import balls_at
 from skeletonnet.raster.sections import cut_sections
 
-from ..paths import Paths, changes, gather, ranges, unit
+from ..paths import Paths, gather, headings_of, ranges
 from .forks import in_forks
 
 # How far a section is followed: so many voxels, and so many radii of its ball more.
@@ -40,13 +40,18 @@ class Cuts(NamedTuple):
         return np.clip((self.wavering - smooth) / (rough - smooth), 0, 1)
 
 
-def cut_across(paths: Paths, course: np.ndarray, metric: np.ndarray, ids: np.ndarray, open_border: bool) -> Cuts:
-    """Cut through each point, at right angles to the `course` there. The paths' radii are those of balls."""
+def cut_across(
+    paths: Paths, course: np.ndarray, columns: float, metric: np.ndarray, ids: np.ndarray, open_border: bool
+) -> Cuts:
+    """Cut through each point, at right angles to the `course` there, with so many `columns` to a radius.
+
+    The paths' radii are those of balls.
+    """
     headings = headings_of(course, paths.offsets, metric)
     labels = paths.labels[paths.owners]
     is_shared = in_forks(paths, headings, metric)
     reaches = np.where(is_shared, _IN_FORK[0] + _IN_FORK[1] * paths.radii, _ALONE[0] + _ALONE[1] * paths.radii)
-    sections = cut_sections(ids, paths.points, headings, paths.radii, reaches, labels, metric)
+    sections = cut_sections(ids, paths.points, headings, paths.radii / columns, reaches, labels, metric)
 
     shifts = (sections.centroids - paths.points) @ metric
     off_centre = np.sqrt(np.einsum("ij,ij->i", shifts, shifts))
@@ -78,13 +83,6 @@ def shortened(paths: Paths, cuts: Cuts, depths: np.ndarray) -> tuple[Paths, Cuts
     sizes = paths.sizes - depths.sum(axis=1)
     rows = ranges(paths.offsets[:-1] + depths[:, 0], sizes)
     return gather(paths, rows, sizes, paths.labels, paths.ends), cuts.take(rows)
-
-
-def headings_of(points: np.ndarray, offsets: np.ndarray, metric: np.ndarray) -> np.ndarray:
-    """The true unit direction of the branches at each point. A dot points along the last axis."""
-    headings = changes(points, offsets) @ metric
-    headings[:, -1] += 1e-9
-    return unit(headings)
 
 
 def grain_of(metric: np.ndarray) -> float:

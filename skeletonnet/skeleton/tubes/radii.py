@@ -22,7 +22,7 @@ def true_radii(paths: Paths, cuts: Cuts, metric: np.ndarray) -> np.ndarray:
     """
     balls = paths.radii + _CORNERS
     measured = bridged(cuts.radii, cuts.is_own, paths.offsets, balls)
-    own = _without_noise(measured, paths, cuts)
+    own = _without_noise(measured, paths, cuts, metric)
     nearby = bridged(own, cuts.is_own, paths.offsets, balls)
     shared = np.where(cuts.is_whole, cuts.radii, np.inf)
     radii = np.where(cuts.is_own, own, np.maximum(np.minimum(nearby, shared), balls))
@@ -33,10 +33,12 @@ def true_radii(paths: Paths, cuts: Cuts, metric: np.ndarray) -> np.ndarray:
     return radii
 
 
-def _without_noise(radii: np.ndarray, paths: Paths, cuts: Cuts) -> np.ndarray:
+def _without_noise(radii: np.ndarray, paths: Paths, cuts: Cuts, metric: np.ndarray) -> np.ndarray:
     """Smoothed, but for what stands out of the noise, such as a stenosis."""
     ones = np.ones(len(radii))
     smooth = splines.fit(radii[:, None], paths.offsets, ones, _SPAN * ones)[:, 0]
-    detail = radii - smooth
+    # Across thick slices the radius changes in steps, which are no detail.
+    thickness = np.linalg.norm(cuts.headings @ metric.T, axis=1)
+    detail = splines.fit(radii[:, None], paths.offsets, ones, (thickness - 1) / 2)[:, 0] - smooth
     noise = _NOISE * np.maximum(cuts.wavering, _LEAST_WAVERING)
     return smooth + detail * np.clip(abs(detail) / noise - 1, 0, 1)
