@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import ndimage, special
+from shapes import tubes
 from skimage import data
 
 from skeletonnet.masks import MAX_SIDE, as_labels, as_mask
@@ -106,3 +107,28 @@ def test_what_is_no_mask_is_named(array, error, cause):
 def test_labels_are_whole_and_in_range(array):
     with pytest.raises(ValueError, match="Labels must"):
         as_labels(array)
+
+
+@pytest.mark.parametrize(
+    ("background", "blur", "noise"), [(10, 0, 0), (0, 1, 0), (15, 0, 4), (20, 1.5, 10), (15, 0, 15)]
+)
+@pytest.mark.parametrize("scale", [np.uint8, lambda greys: np.uint16(257 * greys), lambda greys: (greys + 10) / 265])
+def test_a_raw_stack_loses_no_dim_tube(background, blur, noise, scale):
+    bright = tubes((50,) * 3, ((8, 15, 15), (42, 15, 15), 4))
+
+    def stack(dim):
+        greys = ndimage.gaussian_filter(np.where(bright, 215.0, np.where(dim, 85, background)), blur)
+        return scale((greys + np.random.default_rng(0).normal(0, noise, greys.shape)).clip(0, 255))
+
+    for dim in (((8, 35, 35), (42, 35, 35), 4), ((25, 15, 15), (25, 42, 42), 3)):
+        with pytest.raises(ValueError, match="detect"):
+            as_mask(stack(tubes(bright.shape, dim)), stack=True)
+    assert np.mean(as_mask(stack(bright), stack=True) == bright) > 0.99
+
+
+def test_soft_rims_and_doubtful_probabilities_are_no_dim_tubes():
+    bright = tubes((60,) * 3, ((20, 30, 30), (40, 30, 30), 14))
+    assert as_mask(np.uint8(ndimage.gaussian_filter(255.0 * bright, 5)), stack=True)[30, 30, 30]
+    doubtful = np.where(bright, 0.99, 0.01)
+    doubtful[:5] = 0.3
+    assert (as_mask(doubtful, stack=True) == bright).all()

@@ -15,7 +15,7 @@ from skeletonnet.raster import rays
 from skeletonnet.raster.sections import cut_sections
 
 from .peeling import Peeled
-from .selection import TYPICAL_REACH, score_by_reach, with_detail
+from .selection import STEEPNESS, with_detail
 
 _BUMP = 1.5  # voxels that a rough surface sticks out by, besides the one voxel that the grid may add
 _SLENDER = 1.3  # radii of its section; a round cap sticks out by one, and the corner of a blunt end by less
@@ -23,6 +23,7 @@ _SPARSER = 1.3  # each section is this much further from the tip than the last, 
 _COLUMNS = 6.0  # of a section to the length beyond it, which tell its size well enough
 _ROOMY = 2.5  # voxels of radius; a smaller section has no room for two lines
 _NEARBY = 64  # knots around a limb's fork whose lines are tried, which bounds the time in a mesh
+_SPUR = 10.0, 0.7  # so that the most detail keeps a reach of 2 voxels, and none stays below a detail of 0.6
 _RIVAL = 0.5  # of the reach of the line that goes on; two corners of a blunt end are nearer to equal than that
 
 
@@ -74,9 +75,11 @@ def choose_limbs(
         *adjacency(ends, len(order)),
     )
 
-    slenderness = np.where(peeled.parent < 0, np.inf, 0.0)
+    # More detail brings in the spurs too, by how far they stick out of their forks' balls.
+    slenderness = np.clip(peeled.reach / _SPUR[0], 0, _SPUR[1])
     np.maximum.at(slenderness, owners, np.where(is_own, beyond / needed, 0.0))
-    scores = score_by_reach(TYPICAL_REACH * _best_beyond(peeled.parent, slenderness), np.ones(len(order)))
+    odds = _best_beyond(peeled.parent, slenderness) ** STEEPNESS
+    scores = np.where(peeled.parent < 0, 1.0, odds / (1 + odds))
     kept = _kept(peeled.parent, peeled.continues, peeled.reach, with_detail(scores, detail) > 0.5)
     return kept[places], scores[places]
 

@@ -88,9 +88,8 @@ def _search(
             is_outside = False
             if extents[np.uint64(probe)] > margin:
                 for axis in range(len(shape)):
-                    is_outside |= np.uint64(cells[row, axis] + offsets[np.uint64(probe), axis]) >= np.uint64(
-                        shape[axis]
-                    )
+                    cell = cells[row, axis] + offsets[np.uint64(probe), axis]
+                    is_outside |= (cell < 0) | (cell >= shape[axis])
             if is_outside and not open_border:
                 break
             if not is_outside and flat[np.uint64(centre + step)] != label:

@@ -5,6 +5,7 @@ The kernels take the image padded and flattened, and change it in place.
 """
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -120,7 +121,7 @@ def shed(flat: np.ndarray, pixels: np.ndarray, steps: tuple[int, ...]) -> None:
 @inlined
 def _neighbour(pixel: int, place: int, steps: tuple[int, ...]) -> int:
     """The pixel at one of the places in the square, or the cube, around a pixel."""
-    neighbour = np.int64(pixel)
+    neighbour: Any = np.int64(pixel)
     for axis in range(len(steps)):
         neighbour += (place // 3**axis % 3 - 1) * steps[axis]
     return neighbour

@@ -54,7 +54,7 @@ def fill(runs: Runs, ids: np.ndarray, largest: float | None) -> tuple[Runs, int,
         raise ValueError(f"fill_holes is the area of the largest hole to fill, in pixels, not {largest!r}.")
     only_pinholes = largest is None and ids.ndim == 2
     order, starts, stops = runs.apart()
-    gaps, holes, sizes = _holes(starts, stops, rows_before(runs.shape, False))
+    gaps, holes, sizes = find_holes(starts, stops, rows_before(runs.shape, False))
     if not len(gaps):
         return runs, 0, runs.labels[:0]
     if not isinstance(order, slice):
@@ -85,7 +85,7 @@ def _as_ids(ids: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _holes(starts: np.ndarray, stops: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, ...]:
+def find_holes(starts: np.ndarray, stops: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, ...]:
     """The background between sorted runs that does not reach the outside.
 
     Returns

@@ -123,7 +123,7 @@ def _cut_all(
     meets_frame = np.zeros(count, np.bool_)
     steps = (shape[1] * shape[2], shape[2], 1)
     seen = np.zeros(_largest_face(windows, shape), np.int32)
-    searches = np.empty((3 * len(seen) + 2, 4), np.int32)  # each span adds three at most
+    searches = np.empty((3 * len(seen) + 2, 4), np.int64)  # each span adds three at most
     for row in range(count):
         up, u, v = _axes(normals[row, 0], normals[row, 1], normals[row, 2])
         u_slope = -normals[row, u] / normals[row, up]
@@ -193,10 +193,10 @@ def _flood(
     waiting = _push(searches, waiting, window, 0, -1, 1, 1)
     while waiting:
         waiting -= 1
-        u = np.int64(searches[waiting, 0])
-        left = np.int64(searches[waiting, 1])
-        right = np.int64(searches[waiting, 2])
-        way = np.int64(searches[waiting, 3])
+        u = searches[waiting, 0]
+        left = searches[waiting, 1]
+        right = searches[waiting, 2]
+        way = searches[waiting, 3]
         corner = (u - window.first_u) * width - window.first_v
         v = left
         while v <= right:

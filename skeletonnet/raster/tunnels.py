@@ -3,6 +3,8 @@
 A tiny tunnel is at most three voxels across along two axes, beside a wall more than twice as thick as that.
 """
 
+from typing import Any
+
 import numpy as np
 
 from skeletonnet.compiled import compiled
@@ -120,7 +122,7 @@ def _along(ids: np.ndarray, cell: tuple[int, int, int], axis: int, step: int) ->
 
 
 @compiled
-def _at(ids: np.ndarray, z: int, y: int, x: int) -> int:
+def _at(ids: np.ndarray, z: int, y: int, x: int) -> Any:
     """A voxel, or -1 beyond the frame."""
     is_within = 0 <= z < ids.shape[0] and 0 <= y < ids.shape[1] and 0 <= x < ids.shape[2]
     return np.int64(ids[np.uint64(z), np.uint64(y), np.uint64(x)]) if is_within else -1

@@ -9,6 +9,7 @@ each voxel hold its state, and the others the rank of its label.
 """
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +17,9 @@ from skeletonnet.compiled import compiled, inlined, prefetch
 from skeletonnet.progress import watched
 
 from .curves import AHEAD, next_axis, settle, still_set
+from .piercing import pierce
 from .runs import Runs, listed, strides
-from .topology import FACES, ISTHMUS, SHEET, SPARE, cube, cube_step, role, surroundings
+from .topology import FACES, ISTHMUS, SPARE, cube, cube_step, role
 
 # A voxel is buried until a face opens, then on the border. One that cannot go sleeps until a neighbour does.
 _BURIED, _ON_BORDER, _ASLEEP, _ANCHORED = range(4)
@@ -43,15 +45,18 @@ def thin_volume(
     voxels = listed(runs.starts, runs.stops)
     # Subfields count from the first voxel, so that the margin around a shape makes no difference.
     parity = _subfield(voxels[0], steps) if len(voxels) else 0
-    for is_sheltered in (True, False) if open_border else (False,):
+
+    def eroded(voxels: np.ndarray, is_sheltered: bool) -> np.ndarray:
         work = partial(_erode, flat, voxels, runs.shape, steps, spacing, parity, is_sheltered)
-        voxels = watched(work, len(voxels), "voxel")
-    voxels = settle(flat, voxels, steps)
+        return watched(work, len(voxels), "voxel")
+
+    if open_border:
+        voxels = eroded(voxels, True)
+    voxels = eroded(voxels, False)
     if len(hollow):
-        walls = np.isin(flat[voxels], values[np.isin(runs.labels, hollow)])
-        _pierce(flat, voxels[walls], steps)
-        voxels = still_set(flat, voxels)
-    return flat, voxels
+        pierce(flat, voxels[np.isin(flat[voxels], values[np.isin(runs.labels, hollow)])], runs.shape)
+        voxels = eroded(still_set(flat, voxels), False)
+    return flat, settle(flat, voxels, steps)
 
 
 def _values(labels: np.ndarray) -> np.ndarray:
@@ -178,7 +183,7 @@ def _by_subfield(layer: np.ndarray, steps: tuple[int, ...], parity: int, ordered
 
 
 @compiled
-def _subfield(voxel: int, steps: tuple[int, ...]) -> int:
+def _subfield(voxel: int, steps: tuple[int, ...]) -> Any:
     """The parities of a voxel's three coordinates, as bits."""
     plane, rest = divmod(np.uint32(voxel), np.uint32(steps[0]))
     row, column = divmod(np.uint32(rest), np.uint32(steps[1]))
@@ -229,13 +234,13 @@ def _resting_state(found: int) -> int:
 
 
 @compiled
-def _slot(around: int) -> int:
+def _slot(around: int) -> Any:
     """Where the memo, a hash table, keeps the `role` of these surroundings."""
     return np.int64(np.uint32(around * _GOLDEN) >> np.uint32(32 - _MEMO_BITS))
 
 
 @compiled
-def _entry(stored: int, around: int) -> int:
+def _entry(stored: int, around: int) -> Any:
     """The memo's entry for these surroundings, given what their slot holds: they, and below them their role."""
     if stored >> _ROLE_BITS == around:
         return np.int64(stored)
@@ -247,15 +252,3 @@ def _prefetch_cube(flat: np.ndarray, voxel: int, steps: tuple[int, ...]) -> None
     for plane in range(-1, 2):
         for row in range(-1, 2):
             prefetch(flat, voxel + plane * steps[0] + row * steps[1])
-
-
-@compiled
-def _pierce(flat: np.ndarray, voxels: np.ndarray, steps: tuple[int, ...]) -> None:
-    """Open each closed sheet among these voxels, and thin it from that hole outwards."""
-    near = np.empty(27, np.uint32)
-    for voxel in voxels:
-        if flat[voxel] != 0 and role(surroundings(flat, voxel, steps, flat[voxel])) == SHEET:
-            flat[voxel] = 0
-            for bit in range(27):
-                near[bit] = voxel + cube_step(bit, steps)
-            settle(flat, near, steps)

@@ -28,7 +28,7 @@ def section_table(paths: Paths, transform: Transform, ids: np.ndarray | None) ->
     return point_table(paths, transform) | {
         "area": widths.copy() if ndim == 2 else np.pi * widths**2 / 4,
         "width": widths,
-        "min_width": least * widths,
+        "min_width": np.maximum(least * widths, np.minimum(widths, transform.pixel)),
         "max_width": most * widths,
         "unit": np.full(len(widths), transform.unit_name),
     }
@@ -68,8 +68,7 @@ def _proportions(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> tuple[np.
     # The frames do not twist, so each chord has its like at the next point, and their steps of the grid even out.
     chords = [bridged(chord / scale, is_own, paths.offsets, ones) for chord in rays.sum(axis=1).T]
     shares = blur(np.column_stack(chords), paths.offsets, 2)
-    one_voxel = 1 / np.maximum(2 * paths.radii, 1)
-    return np.clip(shares.min(axis=1), one_voxel, 1), np.maximum(shares.max(axis=1), 1)
+    return np.minimum(shares.min(axis=1), 1), np.maximum(shares.max(axis=1), 1)
 
 
 def _frames(headings: np.ndarray) -> np.ndarray:

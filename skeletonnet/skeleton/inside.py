@@ -20,7 +20,10 @@ def keep_inside(paths: Paths, ids: np.ndarray) -> Paths:
     One that only grazes a corner is left out instead, since moving it would put a kink into a straight line.
     """
     labels = np.repeat(paths.labels, paths.sizes)
-    rows = np.flatnonzero(ids.ravel()[point_pixels(paths.points, ids.shape)] != labels)
+    is_off = ids.ravel()[point_pixels(paths.points, ids.shape)] != labels
+    for column, side in zip(paths.points.T, ids.shape, strict=True):
+        is_off |= (column < -0.5) | (column >= side - 0.5)
+    rows = np.flatnonzero(is_off)
     if not len(rows):
         return paths
     points, kept = paths.points.copy(), np.ones(len(labels), bool)

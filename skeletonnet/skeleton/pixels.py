@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from skeletonnet.compiled import compiled
-from skeletonnet.graph import Graph, adjacency
+from skeletonnet.graph import Graph, adjacency, spanning_forest
 from skeletonnet.masks import MAX_PIXELS, MAX_VOXELS
 from skeletonnet.raster.corridor import corridor
 from skeletonnet.raster.curves import settle
@@ -15,6 +15,7 @@ from skeletonnet.raster.links import link
 from skeletonnet.raster.runs import coordinates, listed, scan, strides, unpadded
 
 from .paths import Paths, to_graph
+from .tracing import trace
 
 _CHANGING = 0.1  # the share of steps along the lines at which ids may change, where objects touch
 
@@ -79,6 +80,19 @@ def without_limbs(lines: np.ndarray, paths: Paths) -> np.ndarray:
     kept, image = _stripped(*adjacency(graph.edges, len(held))[:2], held), np.zeros(lines.shape, lines.dtype)
     image[*graph.points[kept].astype(int).T] = graph.labels[kept]
     return _settled(image)
+
+
+def without_loops(lines: np.ndarray) -> np.ndarray:
+    """A thin image of ids less a pixel of each loop, in place. Lines that pass close by one another may close one."""
+    paths = trace(graph_of_pixels(lines), is_sorted=True)
+    # A branch with no pixel of its own cannot be cut. Of the others, the shortest are.
+    order = np.lexsort((-paths.sizes, paths.sizes > 2))
+    closing = order[~spanning_forest(paths.ends[order].astype(np.int32), len(paths.degrees))[0]]
+    closing = closing[paths.sizes[closing] > 2]
+    if not len(closing):
+        return lines
+    lines[*paths.points[paths.offsets[closing] + paths.sizes[closing] // 2].astype(int).T] = 0
+    return without_loops(_settled(lines))
 
 
 def _settled(lines: np.ndarray) -> np.ndarray:

@@ -30,7 +30,7 @@ class Tree(NamedTuple):
 
 
 def grow(paths: Paths, metric: np.ndarray, at: np.ndarray | None = None) -> Tree:
-    """Root each connected part where it is nearest to one of the points `at`; or else at its soma or its trunk's end."""
+    """Root each connected part nearest to one of the points `at`; or else at its soma, or at its trunk's free end."""
     pieces = paths.pieces[paths.ends[:, 0]][paths.owners]
     somas = find_somas(paths, metric) if len(paths) and paths.has_radii else None
     places, centres, at_soma = _roots(paths, metric, pieces, somas, at)

@@ -19,7 +19,7 @@ from .branch import Branch
 from .inside import keep_inside, or_else
 from .parts import split
 from .paths import Paths
-from .pixels import check_room, draw_paths, graph_of_pixels, ids_of_lines, without_limbs
+from .pixels import check_room, draw_paths, graph_of_pixels, ids_of_lines, without_limbs, without_loops
 from .polygons import Outline, Polygons
 from .smoothing import smooth
 from .tracing import trace
@@ -481,7 +481,7 @@ class Skeleton:
         paths = loops.as_tree(self._plain, self.transform.metric)
         if paths is self._plain:
             return self
-        return self._with(paths, partial(self._draw, paths))
+        return self._with(paths, partial(self._draw_tree, paths))
 
     def prune(self, length: float) -> Self:
         """Remove short side branches. Each object's longest route stays whole, and pruning again changes nothing.
@@ -761,8 +761,14 @@ class Skeleton:
     def _draw(self, paths: Paths, on_own_pixels: bool = False) -> np.ndarray:
         if len(self.shape) == 3 and on_own_pixels:
             return without_limbs(self.label_image, paths)
-        on_own_pixels |= self._outline is None and len(self.shape) == 2
+        if self._outline is None and len(self.shape) == 2:
+            # Smoothing takes a traced line a little off its pixels.
+            return draw_paths(keep_inside(paths, self.label_image), self.shape, self.label_image, self._id_type)
         return draw_paths(paths, self.shape, self.label_image if on_own_pixels else self._ids, self._id_type)
+
+    def _draw_tree(self, paths: Paths) -> np.ndarray:
+        lines = self._draw(paths)
+        return without_loops(np.ascontiguousarray(lines)) if lines.ndim <= 3 else lines
 
     def _rooted(self, at: np.ndarray | None) -> Self:
         tree = rooting.grow(self._plain, self.transform.metric, at)

@@ -12,6 +12,7 @@ _WIDER = 1.5  # times the radius of its limbs; where tubes of one width cross, a
 _GRID = 1.5  # pixels more, so that a knot in a thin line is no soma
 _LONGEST = 3.5  # radii: the wide part of an ellipse 2.5 times as long as broad. A longer one is a trunk.
 _NEAR = 4.0  # radii within which that part is looked for; what is wide further off is another place
+_LIMB = 2.0  # radii from the centre that some line must reach, which no corner of a square or a triangle does
 _MIDDLE = 0.9  # of the greatest radius: the points whose mean is the centre
 
 
@@ -44,7 +45,7 @@ def find_somas(paths: Paths, metric: np.ndarray) -> Somas:
     covers = from_widest <= radii[pieces]
     covers |= from_one_end <= paths.radii[one_end][pieces]
     covers |= away(other_end) <= paths.radii[other_end][pieces]
-    has_limbs = np.bincount(pieces, ~covers & ~is_wide) > 0
+    has_limbs = np.bincount(pieces, ~covers & ~is_wide & (from_widest > _LIMB * radii[pieces] + _GRID)) > 0
     is_soma = has_limbs & (from_one_end[other_end] < _LONGEST * radii)
 
     weights = is_wide * np.maximum(paths.radii - _MIDDLE * radii[pieces], 1e-12)

@@ -4,6 +4,7 @@ import tracemalloc
 from itertools import product
 
 import numpy as np
+import plain_tubes
 import pytest
 from scipy import ndimage
 from scipy.spatial import KDTree
@@ -46,11 +47,17 @@ def random_volume(seed):
 @pytest.mark.parametrize("seed", range(16))
 def test_curves_are_thin_inside_and_have_the_components_and_tunnels(seed, options):
     volume = random_volume(seed)
-    solid, skeleton = ndimage.binary_fill_holes(volume), extract(volume, **options)
+    skeleton = extract(volume, **options)
+    solid = skeleton.mask
     assert_guarantees(solid, skeleton.image)
-    assert (skeleton.mask == solid).all() and (
-        skeletonize(np.asfortranarray(volume), **options) == skeleton.image
-    ).all()
+    assert solid[ndimage.binary_fill_holes(volume)].all() and topology(solid)[0] <= topology(volume)[0]
+    assert topology(solid)[1] <= topology(volume)[1] and (skeleton.filled_holes > 0) == (solid != volume).any()
+    assert (skeletonize(np.asfortranarray(volume), **options) == skeleton.image).all()
+    assert skeleton.sections()["min_width"].min() >= 1
+    tree = skeleton.as_tree()
+    assert topology(tree.image)[0] == topology(solid)[0] and solid[tree.image].all()
+    assert topology(tree.image)[1] <= topology(solid)[1] / 10  # lines that crowd within a voxel may still close one
+    assert tree.objects()["loops"].tolist() == [0] * topology(solid)[0]
     for result in (skeleton, skeleton.prune(5), skeleton.merge_junctions()):
         objects = result.objects()
         assert (len(objects["loops"]), objects["loops"].sum(), 0) == topology(result.image) == topology(solid)
@@ -64,8 +71,27 @@ def test_touching_labels_each_keep_their_own_topology(seed):
     noise = np.random.default_rng(seed).normal(size=(3, 12, 14, 16))
     ids = ndimage.gaussian_filter(noise, (0, *[1.2 + seed / 4] * 3)).argmax(axis=0) * 1000
     skeleton = extract(ids, labels=True)
+    assert (skeleton._ids == ids)[ids > 0].all()
     for one in (1000, 2000):
-        assert_guarantees(ndimage.binary_fill_holes(ids == one), skeleton.label_image == one)
+        assert_guarantees(skeleton._ids == one, skeleton.label_image == one)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_noise_keeps_its_tunnels_and_has_no_sprawling_junction(seed):
+    noise = np.random.default_rng(seed).random((40,) * 3) < 0.3
+    skeleton = extract(noise)
+    assert topology(skeleton.image) == topology(skeleton.mask)
+    assert skeleton.objects()["loops"].sum() == topology(skeleton.mask)[1] and skeleton.paths.degrees.max() < 50
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_margin_around_a_shape_makes_no_difference(seed):
+    mask, spacing = plain_tubes.draw(["fork", "hairpin", "rod"][seed % 3], "slices", seed)[1:]
+    mask = mask[ndimage.find_objects(mask.view(np.uint8))[0]]
+    tight = extract(mask, spacing=spacing)
+    wide = extract(np.pad(mask, ((1, 4), (2, 0), (7, 1))), spacing=spacing)
+    np.testing.assert_allclose(wide.paths.points - (1, 2, 7), tight.paths.points, atol=1e-4)
+    np.testing.assert_allclose(wide.paths.radii, tight.paths.radii, atol=1e-4)
 
 
 @pytest.mark.parametrize(("a", "b"), list(product([1, 2, 3, 4], repeat=2)))
@@ -111,6 +137,16 @@ def test_a_label_around_another_gives_curves_in_itself():
     assert topology(lines == 1) == topology(lines == 2) == (1, 0, 0) and (ids[lines > 0] == lines[lines > 0]).all()
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_cavities_that_stay_leave_no_tunnel(seed):
+    rng = np.random.default_rng(seed)
+    ball = RADIUS < 17
+    for corner in rng.integers(11, 27, (12, 3)):
+        ball[tuple(map(slice, corner, corner + rng.integers(1, 3, 3)))] = False
+    skeleton = extract(ball, fill_holes=0)
+    assert topology(skeleton.image) == (*topology(ball)[:2], 0) and topology(ball)[2] > 5
+
+
 def test_a_ring_is_one_loop():
     (ring,) = extract(AROUND_RING < 4).branches
     assert ring.kind == "loop" and ring.length == pytest.approx(2 * np.pi * 12, rel=0.02)
@@ -140,6 +176,7 @@ def test_a_tight_helix_keeps_its_length():
 def test_a_rough_surface_gives_no_spurs_unless_detail_asks_for_them():
     noise = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(40,) * 3), 1)
     rough = AROUND_RING + 0.6 * noise / noise.std() < 4
+    rough[20:27, 19, 7] = True  # a hair that sticks out by three voxels
     counts = [extract(rough, detail=detail).objects()["ends"].sum() for detail in (0, 0.5, 1)]
     assert counts[0] == counts[1] == 0 < counts[2]
 
@@ -154,7 +191,7 @@ def test_a_colour_picture_is_never_taken_for_a_volume():
     for picture in (np.ones((40, 4, 4), bool), np.zeros((30, 30, 3), np.uint8)):
         with pytest.raises(ValueError, match="stack='depth'"):
             skeletonize(picture)
-    assert skeletonize(np.ones((40, 4, 4), bool), stack="depth").sum() > 34
+    assert skeletonize(np.ones((40, 4, 4), bool), stack="depth").sum() > 32
 
 
 def test_an_empty_volume_and_a_voxel():

@@ -173,6 +173,20 @@ def test_the_command_writes_trees_sholl_counts_and_profiles():
     assert pd.read_csv("b.csv")["order"].tolist() == [1, 2, 2]
 
 
+def test_the_command_cuts_loops_and_writes_sections():
+    z, y, x = np.indices((20, 70, 70))
+    ring = np.hypot((np.hypot(y - 35.2, x - 34.7) - 22) / 6, (z - 9.6) / 3) < 1
+    np.save("ring.npy", ring)
+    np.save("frames.npy", np.stack([ring[10]] * 5))
+    run("predict ring.npy -o out --spacing 2 --unit mm --as-tree --sections s.csv --summary o.csv")
+    sections = pd.read_csv("s.csv")
+    assert pd.read_csv("o.csv")["loops"].tolist() == [0] and set(sections["unit"]) == {"mm"}
+    assert sections["area"].median() == pytest.approx(np.pi * 12 * 6, rel=0.04)
+    assert sections[["min_width", "max_width"]].median().tolist() == pytest.approx([12, 24], abs=1)
+    run("predict frames.npy -o lapse --stack time --as-tree --sections t.csv")
+    assert pd.read_csv("t.csv").groupby("frame")["width"].median().tolist() == pytest.approx([12] * 5, abs=0.5)
+
+
 def test_evaluate_scores_volumes_against_traced_trees():
     Path("data").mkdir()
     nifti("data/a.nii.gz")

@@ -117,7 +117,7 @@ def test_swc_is_one_tree_with_parents_first(tmp_path, fork):
     assert (samples[:, 6] < samples[:, 0]).all()
     assert swc_length(samples) == pytest.approx(sum(branch.length for branch in fork.branches))
     neuron = morphio.Morphology(tmp_path / "y.swc", warning_handler=morphio.WarningHandlerCollector())
-    assert [len(root.children) for root in neuron.root_sections] == [3]  # it starts at the fork, the widest place
+    assert [len(root.children) for root in neuron.root_sections] == [2]  # it starts at a free end
     assert np.median(neuron.diameters) == pytest.approx(14, abs=1.5)
 
 

@@ -119,7 +119,9 @@ def test_rooting_keeps_every_branch_and_finds_the_shortest_ways(seed):
     skeleton = extract(ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(70, 70)), 1.5) > 0)
     rooted = skeleton.rooted()
     table = rooted.table()
-    assert table["length"].sum() == pytest.approx(skeleton.table()["length"].sum())
+    plain = skeleton.objects()
+    has_soma = np.bincount(table["object"], rooted.tree.from_soma) > 0
+    assert np.bincount(table["object"], table["length"])[~has_soma] == pytest.approx(plain["length"][~has_soma])
     reached = nx.multi_source_dijkstra_path_length(
         rooted.to_networkx(), {*table["start"][table["parent"] < 0]}, weight="length"
     )
@@ -139,7 +141,7 @@ def test_sholl_counts_each_object_from_its_own_root():
     stars = [
         tubes((99, 99), *(((49, 49), 49 + towards(360 * k / arms, 40), 2) for k in range(arms))) for arms in (3, 5)
     ]
-    both = extract(np.hstack(stars))
+    both = extract(np.hstack(stars) | tubes((99, 198), *(((49, x), (49, x), 9) for x in (49, 148))))
     assert sorted(int(both.sholl(25, object=row)) for row in (0, 1)) == [3, 5] and both.sholl([25]).tolist() == [8]
 
 

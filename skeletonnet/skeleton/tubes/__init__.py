@@ -25,7 +25,7 @@ def measure_tubes(paths: Paths, metric: np.ndarray, ids: np.ndarray, open_border
     cuts = cut_across(paths, course(paths, metric), COARSE, metric, ids, open_border)
     paths, cuts = parted(paths, cuts, metric, ids)
     paths, cuts = without_caps(paths, cuts, metric)
-    paths, cuts = centred(paths, cuts, metric, ids)
+    paths = centred(paths, cuts, metric, ids)
     paths = with_tips_in_caps(paths, cuts, metric, ids, open_border)
 
     # Sections are cut across the line, so the better line gives better sections.
@@ -33,5 +33,5 @@ def measure_tubes(paths: Paths, metric: np.ndarray, ids: np.ndarray, open_border
     cells = (paths.points + 0.5).astype(np.int64)
     paths = replace(paths, radii=clearance(ids, cells, metric, open_border))
     cuts = cut_across(paths, paths.points, FINE, metric, ids, open_border)
-    paths, cuts = centred(paths, cuts, metric, ids)
+    paths = centred(paths, cuts, metric, ids)
     return keep_inside(replace(paths, radii=true_radii(paths, cuts, metric)), ids)

@@ -6,10 +6,9 @@ import numpy as np
 
 from skeletonnet.raster import rays
 
-from ..paths import Paths, headings_of
-from ..tips import corner_depths
-from .cuts import Cuts, shortened
-
+from ..paths import Paths, headings_of, ranges
+from ..tips import corner_depths, shorten
+from .cuts import Cuts
 
 _CORNER = 1.5  # radii; a blunt end's corner lies 1.41 from the last point that is on the axis
 
@@ -18,7 +17,10 @@ def without_caps(paths: Paths, cuts: Cuts, metric: np.ndarray) -> tuple[Paths, C
     """Cut each line back from a corner of its end, to where it is still on the axis."""
     reaches = np.where(cuts.is_own, _CORNER * np.maximum(cuts.spreads, paths.radii), 0.0)
     depths = corner_depths(paths.points @ metric, paths.radii, reaches, paths.offsets, paths.at_tip)
-    return shortened(paths, cuts, depths)
+    if not depths.any():
+        return paths, cuts
+    rows = ranges(paths.offsets[:-1] + depths[:, 0], paths.sizes - depths.sum(axis=1))
+    return shorten(paths, depths), cuts.take(rows)
 
 
 def with_tips_in_caps(paths: Paths, cuts: Cuts, metric: np.ndarray, ids: np.ndarray, open_border: bool) -> Paths:

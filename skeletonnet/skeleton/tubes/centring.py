@@ -9,10 +9,10 @@ from skeletonnet.raster.deepening import deepened
 from ..paths import Paths, headings_of
 from ..smoothing import at_nodes, step_of
 from . import splines
-from .cuts import Cuts, grain_of, shortened
-from .forks import meeting_points, overtaken
+from .cuts import Cuts, grain_of
+from .forks import meeting_points
 
-# The radii of the tightest bends that smoothing spares. They grow with the root of a voxel's longest side.
+# The spans of the splines. On long voxels the first two grow with the root of their length.
 _THINNED = 3.0  # voxels: thinning is off by a voxel or more, and a slanted section is too large
 _SMOOTH, _ROUGH = 1.5, 2.8  # voxels: the best on traced arteries, with smooth surfaces and with rough ones
 _WIDE = 0.4  # radii more, since a wide tube cannot bend as tightly
@@ -22,35 +22,34 @@ _PINNED = 1e9  # the weight of a point that must not move
 
 def course(paths: Paths, metric: np.ndarray) -> np.ndarray:
     """Thinned lines, smoothed enough to tell which way they head."""
-    spans = np.hypot(_THINNED * np.sqrt(grain_of(metric)), paths.radii) / step_of(metric)
+    spans = np.sqrt(_THINNED**2 * grain_of(metric) + paths.radii**2) / step_of(metric)
     return splines.fit(paths.points, paths.offsets, np.ones(len(spans)), spans)
 
 
-def centred(paths: Paths, cuts: Cuts, metric: np.ndarray, ids: np.ndarray) -> tuple[Paths, Cuts]:
+def centred(paths: Paths, cuts: Cuts, metric: np.ndarray, ids: np.ndarray) -> Paths:
     """Lines through the centroids of the sections, with each junction where the axes of its branches meet."""
-    paths = replace(paths, points=_middles(paths, cuts, metric, ids))
-    free = splines.fit(paths.points, paths.offsets, np.ones(len(paths.points)), _spans(paths, cuts, metric))
+    middles = _middles(paths, cuts, metric, ids)
+    weights = np.ones(len(middles))
+    spans = _spans(paths, cuts, metric)
+    free = splines.fit(middles, paths.offsets, weights, spans)
     ends = free[paths.end_points]
     nodes = at_nodes(paths, ends)
     if paths.at_junction.any():
         headings = headings_of(free, paths.offsets, metric)[paths.end_points]
         is_junction = paths.degrees > 2
         nodes[is_junction] = meeting_points(paths, ends, headings, metric)[is_junction]
-        paths, cuts = shortened(paths, cuts, overtaken(paths, free, nodes, metric))
 
-    targets = paths.points.copy()
-    targets[paths.end_points] = nodes[paths.ends]
-    weights = np.ones(len(targets))
+    middles[paths.end_points] = nodes[paths.ends]
     weights[paths.end_points] = _PINNED
-    points = splines.fit(targets, paths.offsets, weights, _spans(paths, cuts, metric))
+    points = splines.fit(middles, paths.offsets, weights, spans)
     points[paths.end_points] = nodes[paths.ends]
-    return replace(paths, points=points), cuts
+    return replace(paths, points=points)
 
 
 def _middles(paths: Paths, cuts: Cuts, metric: np.ndarray, ids: np.ndarray) -> np.ndarray:
-    """Each point's centroid; or where its section is not its own, the thickest place beside it."""
+    """Each point's centroid; or where that is not to be believed, the thickest place beside it."""
     middles = cuts.centroids.copy()
-    rows = np.flatnonzero(~cuts.is_own)
+    rows = np.flatnonzero(~cuts.is_central)
     labels = paths.labels[paths.owners[rows]]
     middles[rows] = deepened(ids, paths.points[rows], cuts.headings[rows], paths.radii[rows] + _PROBE, labels, metric)
     return middles
@@ -58,4 +57,5 @@ def _middles(paths: Paths, cuts: Cuts, metric: np.ndarray, ids: np.ndarray) -> n
 
 def _spans(paths: Paths, cuts: Cuts, metric: np.ndarray) -> np.ndarray:
     noise = _SMOOTH * np.sqrt(grain_of(metric)) + (_ROUGH - _SMOOTH) * cuts.roughness()
-    return np.sqrt(noise**2 + (_WIDE * paths.radii) ** 2) / step_of(metric)
+    radii = np.where(cuts.is_own, cuts.radii, paths.radii)
+    return np.sqrt(noise**2 + (_WIDE * radii) ** 2) / step_of(metric)

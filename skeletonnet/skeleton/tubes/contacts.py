@@ -16,6 +16,7 @@ from .cuts import Cuts
 
 _FLAT = 1.05  # a section's spread over its radius; two discs that are rounder than this have no neck between them
 _ROUND = -0.6  # voxels: what a section with no neck counts against a stretch, so that noise does not break one up
+_DENT = 0.08  # of a lobe's thickness: the wall of one wide tube has dents as deep
 _SURE = 1.0  # voxels by which a stretch's necks must be narrower than its lobes, in sum
 _BEHIND = -0.3  # the cosine of the least angle, 107°, between a trunk and each of the two tubes that run on in it
 
@@ -45,7 +46,8 @@ def parted(paths: Paths, cuts: Cuts, metric: np.ndarray, ids: np.ndarray) -> tup
     in_lobe = signs != 0
     points = np.where(in_lobe[:, None], cuts.centroids + signs[:, None] * cuts.foci, paths.points)
     balls = np.where(in_lobe, cuts.radii / np.sqrt(2), paths.radii)
-    return replace(paths, points=points, radii=balls), cuts._replace(is_own=cuts.is_own & ~in_lobe)
+    cuts = cuts._replace(is_own=cuts.is_own & ~in_lobe, is_central=cuts.is_central & ~in_lobe)
+    return replace(paths, points=points, radii=balls), cuts
 
 
 def _necks(paths: Paths, cuts: Cuts, metric: np.ndarray, ids: np.ndarray) -> np.ndarray:
@@ -60,7 +62,7 @@ def _necks(paths: Paths, cuts: Cuts, metric: np.ndarray, ids: np.ndarray) -> np.
         for place in (centroids, centroids - foci, centroids + foci)
     )
     necks = np.full(len(paths.points), _ROUND)
-    necks[rows] = np.maximum(np.minimum(*lobes) - middle, _ROUND)
+    necks[rows] = np.maximum((1 - _DENT) * np.minimum(*lobes) - middle, _ROUND)
     return necks
 
 

@@ -8,7 +8,7 @@ from skeletonnet.compiled import compiled
 from skeletonnet.raster.clearance import balls_at
 from skeletonnet.raster.sections import cut_sections
 
-from ..paths import Paths, gather, headings_of, ranges
+from ..paths import Paths, headings_of
 from .forks import in_forks
 
 # How far a section is followed: so many voxels, and so many radii of its ball more.
@@ -27,6 +27,7 @@ class Cuts(NamedTuple):
     foci: np.ndarray
     is_whole: np.ndarray
     is_own: np.ndarray  # it shows this tube alone, and all of it
+    is_central: np.ndarray  # and its centroid lies in the body of the tube
     headings: np.ndarray  # true unit vectors
     wavering: np.ndarray  # how much the radii of the point's object change from one section to those nearby
 
@@ -43,7 +44,7 @@ class Cuts(NamedTuple):
 def cut_across(
     paths: Paths, course: np.ndarray, columns: float, metric: np.ndarray, ids: np.ndarray, open_border: bool
 ) -> Cuts:
-    """Cut through each point, at right angles to the `course` there, with so many `columns` to a radius.
+    """Cut through each point, across the `course` there, with so many `columns` to a radius.
 
     The paths' radii are those of balls.
     """
@@ -58,9 +59,10 @@ def cut_across(
     is_own = sections.is_whole & ~is_shared & (off_centre < _OFF_CENTRE * sections.radii + grain_of(metric) / 2)
     if open_border:
         is_own &= ~sections.meets_frame
-    # The centroid of two tubes that touch lies in the neck between them.
+    # The centroid of two tubes that touch lies in the neck between them, and that of a crescent in its hollow.
+    is_central = is_own.copy()
     moved = np.flatnonzero(is_own & (off_centre > 0.5))
-    is_own[moved] = balls_at(ids, sections.centroids[moved], labels[moved], metric) >= paths.radii[moved]
+    is_central[moved] = balls_at(ids, sections.centroids[moved], labels[moved], metric) >= paths.radii[moved]
 
     pieces = paths.pieces[paths.ends[:, 0]]
     wavering = _wavering(sections.radii, is_own, paths.offsets, pieces)[pieces[paths.owners]]
@@ -71,18 +73,10 @@ def cut_across(
         sections.foci,
         sections.is_whole,
         is_own,
+        is_central,
         headings,
         wavering,
     )
-
-
-def shortened(paths: Paths, cuts: Cuts, depths: np.ndarray) -> tuple[Paths, Cuts]:
-    """Both, without so many points at each end of each branch."""
-    if not depths.any():
-        return paths, cuts
-    sizes = paths.sizes - depths.sum(axis=1)
-    rows = ranges(paths.offsets[:-1] + depths[:, 0], sizes)
-    return gather(paths, rows, sizes, paths.labels, paths.ends), cuts.take(rows)
 
 
 def grain_of(metric: np.ndarray) -> float:

@@ -34,29 +34,6 @@ def meeting_points(paths: Paths, ends: np.ndarray, headings: np.ndarray, metric:
     return nodes + shifts @ np.linalg.inv(metric)
 
 
-def overtaken(paths: Paths, points: np.ndarray, nodes: np.ndarray, metric: np.ndarray) -> np.ndarray:
-    """(B, 2): how many of a branch's `points` each junction passes, as it moves to its place among the `nodes`."""
-    return _overtaken(np.concatenate([points, nodes]) @ metric, paths.offsets, paths.ends, paths.at_junction)
-
-
-@compiled
-def _overtaken(places: np.ndarray, offsets: np.ndarray, ends: np.ndarray, at_junction: np.ndarray) -> np.ndarray:
-    """`places` are the points, and then the nodes."""
-    depths = np.zeros(ends.shape, np.int64)
-    for branch in range(len(ends)):
-        for side in range(2):
-            if not at_junction[branch, side]:
-                continue
-            row, way, size = outwards(offsets, branch, side)
-            node = offsets[-1] + ends[branch, side]
-            for _ in range(size // 2 - 1):
-                if separation(places, row + way, node) > separation(places, row, node):
-                    break
-                row += way
-                depths[branch, side] += 1
-    return depths
-
-
 @compiled
 def _shared(
     points: np.ndarray,
