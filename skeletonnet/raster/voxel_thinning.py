@@ -16,8 +16,8 @@ import numpy as np
 from skeletonnet.compiled import compiled, inlined, prefetch
 from skeletonnet.progress import watched
 
+from .cavities import pierce, walls
 from .curves import AHEAD, next_axis, settle, still_set
-from .piercing import pierce
 from .runs import Runs, listed, strides
 from .topology import FACES, ISTHMUS, SPARE, cube, cube_step, role
 
@@ -50,6 +50,8 @@ def thin_volume(
         work = partial(_erode, flat, voxels, runs.shape, steps, spacing, parity, is_sheltered)
         return watched(work, len(voxels), "voxel")
 
+    if len(hollow):  # layers that came off a cavity too would push the line aside
+        flat[walls(runs, flat)] |= _ASLEEP
     if open_border:
         voxels = eroded(voxels, True)
     voxels = eroded(voxels, False)
@@ -105,7 +107,7 @@ def _erode(
 
 @compiled
 def _find_border(flat: np.ndarray, voxels: np.ndarray, steps: tuple[int, ...], border: np.ndarray) -> int:
-    """List in `border` the voxels that have an open face. Gives how many."""
+    """List in `border` the voxels that have an open face, and are not asleep. Gives how many."""
     count = 0
     for voxel in voxels:
         differences = 0
@@ -113,7 +115,7 @@ def _find_border(flat: np.ndarray, voxels: np.ndarray, steps: tuple[int, ...], b
             differences |= flat[np.uint32(voxel - step)] ^ flat[voxel]
             differences |= flat[np.uint32(voxel + step)] ^ flat[voxel]
         border[np.uint32(count)] = voxel
-        count += differences & _LABEL != 0
+        count += (differences & _LABEL != 0) & (flat[voxel] & _STATE == _BURIED)
     for voxel in border[:count]:
         flat[voxel] |= _ON_BORDER
     return count

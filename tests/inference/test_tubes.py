@@ -106,7 +106,8 @@ def test_a_spur_that_runs_beside_the_axis_is_no_limb(seed):
     ids = tubes((170, 56, 56), ((28, 28, 28), (142, 28, 28), 25)).astype(np.int32)
     for speck in rng.integers([20, 13, 13], [150, 43, 43], (8, 3)):
         ids[*speck] = 2
-    assert extract(ids, labels=True).objects()["ends"][0] == 2
+    (line,) = (branch for branch in extract(ids, labels=True).branches if branch.label == 1)
+    assert np.median(abs(line.points[:, 1:] - 28)) < 1 and line.length < 140
 
 
 def test_a_rough_tube_is_smoothed_more_than_a_smooth_one():

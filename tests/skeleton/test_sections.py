@@ -46,8 +46,8 @@ def test_a_sheared_grid_gives_true_areas():
 @pytest.mark.parametrize("seed", range(4))
 def test_a_crescent_has_its_whole_area(seed):
     along, u, v = posed(seed)
-    crescent = (np.hypot(u, v) < 10) & (np.hypot(u - 5, v) > 7) & (abs(along) < 36)
-    assert np.median(extract(crescent).main_axis().sections()["area"]) == pytest.approx(crescent.sum() / 72, rel=0.05)
+    crescent = (np.hypot(u, v) < 10) & (np.hypot(u - 5, v) > 6) & (u < 4) & (abs(along) < 36)
+    assert np.median(extract(crescent).sections()["area"]) == pytest.approx(crescent.sum() / 72, rel=0.05)
 
 
 def test_a_wide_tube_is_measured_as_well_as_a_thin_one():

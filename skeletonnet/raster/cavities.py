@@ -1,4 +1,4 @@
-"""Open the closed sheets that thinning leaves around a volume's cavities, each in one place."""
+"""The cavities that a volume keeps: their walls, and how the closed sheets that thinning leaves of those are opened."""
 
 import numpy as np
 
@@ -6,8 +6,20 @@ from skeletonnet.compiled import compiled
 from skeletonnet.graph import join
 
 from .holes import find_holes
-from .runs import rows_before, strides
+from .runs import Runs, listed, rows_before, strides
 from .topology import SHEET, role, sides, surroundings
+
+
+def walls(runs: Runs, flat: np.ndarray) -> np.ndarray:
+    """The voxels that face a cavity of their own label, in the padded and flattened volume. Some come twice."""
+    order, starts, stops = runs.apart()
+    gaps = find_holes(starts, stops, rows_before(runs.shape, False))[0]
+    firsts = runs.stops[order][gaps]
+    sizes = starts[gaps + 1] - stops[gaps]
+    hollow = listed(firsts, firsts + sizes).astype(np.int64)
+    values = np.repeat(flat[firsts - 1], sizes)
+    faces = [way * step for step in strides(runs.shape) for way in (-1, 1)]
+    return np.concatenate([hollow[flat[hollow + face] == values] + face for face in faces])
 
 
 def pierce(flat: np.ndarray, voxels: np.ndarray, shape: tuple[int, ...]) -> None:
