@@ -19,6 +19,8 @@ def clearance(ids: np.ndarray, cells: np.ndarray, metric: np.ndarray, open_borde
     """
     offsets, distances, extents = _probes(metric.tobytes(), ids.ndim)
     flat = read_only(ids.reshape(-1))
+    if open_border:  # with no outline in sight, a ball is as large as the image
+        distances = distances[: np.searchsorted(distances, np.linalg.norm(ids.shape @ abs(metric)) / 2) + 1]
     return _search(flat, ids.shape, cells, offsets, distances, extents, metric @ metric.T, open_border)
 
 
@@ -81,7 +83,7 @@ def _search(
         label = flat[centre]
         # What lies within the last cell's ball need not be looked at again.
         probe = _count_below(distances, radii[row - 1] / _GROWTH**2 - np.sqrt(squared)) if row else 0
-        while probe < len(offsets) - 1:
+        while probe < len(distances) - 1:
             step = 0
             for axis in range(len(shape)):
                 step = step * shape[axis] + offsets[np.uint64(probe), axis]

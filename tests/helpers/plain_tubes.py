@@ -166,6 +166,13 @@ def pose(rng):
     return (tilt * Rotation.create_group("O")[int(rng.integers(24))]).as_matrix()
 
 
+def posed(seed, spacing=(1, 1, 1), side=84):
+    """Each voxel's true place along a tube in a random pose, and its two places across that."""
+    rng = np.random.default_rng(seed)
+    voxels = np.moveaxis(np.indices([round(side / size) for size in spacing]), 0, -1)
+    return np.moveaxis((voxels * spacing - side / 2 + rng.random(3)) @ pose(rng), -1, 0)
+
+
 def draw(family, form, seed):
     """`slices` are up to three times as thick as a pixel, and a `rough` surface is off by 0.4 voxels."""
     rng = np.random.default_rng([seed, list(FAMILIES).index(family)])

@@ -3,9 +3,10 @@
 import numpy as np
 import plain_tubes
 import pytest
+from plain_tubes import posed
 from scipy import ndimage
 from scipy.spatial import KDTree
-from shapes import tubes
+from shapes import degrees_of, tubes
 
 from skeletonnet import extract, skeletonize
 from skeletonnet.skeleton.paths import to_graph
@@ -100,14 +101,36 @@ def test_thin_side_vessels_stay_on_a_wide_trunk_and_bumps_go():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_spur_that_runs_beside_the_axis_is_no_limb(seed):
-    """Thinning leaves a line to each speck of another label, and it runs far within before it meets the axis."""
+def test_specks_of_another_label_do_not_push_the_line_aside(seed):
     rng = np.random.default_rng(seed)
     ids = tubes((170, 56, 56), ((28, 28, 28), (142, 28, 28), 25)).astype(np.int32)
     for speck in rng.integers([20, 13, 13], [150, 43, 43], (8, 3)):
         ids[*speck] = 2
     (line,) = (branch for branch in extract(ids, labels=True).branches if branch.label == 1)
     assert np.median(abs(line.points[:, 1:] - 28)) < 1 and line.length < 140
+
+
+def test_spurs_that_run_beside_the_axis_are_no_limbs():
+    """A blind pit widens as layers come off, and the wall around it falls apart into long spurs."""
+    counts = []
+    for seed in range(6):
+        along, u, v = posed(seed, side=110)
+        pit = (np.hypot(u - 3, v) < 2.5) & (along > 0)
+        counts.append(len(extract((np.hypot(u, v) < 14) & (abs(along) < 50) & ~pit).branches))
+    assert np.median(counts) == 1 and max(counts) <= 3
+
+
+def test_a_line_stops_between_two_like_corners():
+    along, u, v = posed(1)
+    swallowtail = (np.hypot(u / 16, v / 3) < 1) & (abs(along) < 40) & (along < 34 + 0.4 * abs(u))
+    assert abs(u[skeletonize(swallowtail)]).max() < 2
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_three_tubes_that_cross_make_one_junction(seed):
+    a, b, c = posed(seed, side=110)
+    crossing = (np.minimum.reduce([np.hypot(a, b), np.hypot(b, c), np.hypot(c, a)]) < 4) & (a**2 + b**2 + c**2 < 1600)
+    assert degrees_of(extract(crossing)) == [1] * 6 + [6]
 
 
 def test_a_rough_tube_is_smoothed_more_than_a_smooth_one():

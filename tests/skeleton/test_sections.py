@@ -3,17 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from plain_tubes import pose
+from plain_tubes import pose, posed
 from shapes import towards, tubes
 
 from skeletonnet import Paths, Skeleton, Transform, extract
-
-
-def posed(seed, spacing=(1, 1, 1), side=84):
-    """Each voxel's true place along a tube in a random pose, and its two places across that."""
-    rng = np.random.default_rng(seed)
-    voxels = np.moveaxis(np.indices([round(side / size) for size in spacing]), 0, -1)
-    return np.moveaxis((voxels * spacing - side / 2 + rng.random(3)) @ pose(rng), -1, 0)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -79,6 +72,12 @@ def test_widths_neither_dip_nor_swell_at_a_fork(arm):
     assert trunk["width"].to_numpy() == pytest.approx(20, abs=0.5) and trunk["max_width"].max() < 21.5
     arms = sections.query("branch > 0 and distance > 10")
     assert arms["width"].to_numpy() == pytest.approx(2 * arm, abs=0.6) and arms["max_width"].max() < 2 * arm + 1.5
+
+
+def test_no_diameter_runs_down_a_side_vessel():
+    trunk = (20, 20.2, 20.3), (90, 20.2, 20.3), 15
+    sections = extract(tubes((110, 40, 60), trunk, ((55, 20.2, 20.3), (55, 20.2, 50), 2))).sections()
+    assert sections["max_width"].max() < 31.5
 
 
 def test_no_width_is_less_than_one_voxel_allows():

@@ -12,18 +12,11 @@ from . import splines
 from .cuts import Cuts, grain_of
 from .forks import meeting_points
 
-# The spans of the splines. On long voxels the first two grow with the root of their length.
-_THINNED = 3.0  # voxels: thinning is off by a voxel or more, and a slanted section is too large
+# The spans of the splines. On long voxels the first grows with the root of their length.
 _SMOOTH, _ROUGH = 1.5, 2.8  # voxels: the best on traced arteries, with smooth surfaces and with rough ones
 _WIDE = 0.4  # radii more, since a wide tube cannot bend as tightly
 _PROBE = 0.9  # voxels by which a ball must outgrow the largest that fits, to feel the walls on all sides
-_PINNED = 1e9  # the weight of a point that must not move
-
-
-def course(paths: Paths, metric: np.ndarray) -> np.ndarray:
-    """Thinned lines, smoothed enough to tell which way they head."""
-    spans = np.sqrt(_THINNED**2 * grain_of(metric) + paths.radii**2) / step_of(metric)
-    return splines.fit(paths.points, paths.offsets, np.ones(len(spans)), spans)
+_PINNED = 1e15  # the weight of a point that must not move
 
 
 def centred(paths: Paths, cuts: Cuts, metric: np.ndarray, ids: np.ndarray) -> Paths:

@@ -41,14 +41,9 @@ class Cuts(NamedTuple):
         return np.clip((self.wavering - smooth) / (rough - smooth), 0, 1)
 
 
-def cut_across(
-    paths: Paths, course: np.ndarray, columns: float, metric: np.ndarray, ids: np.ndarray, open_border: bool
-) -> Cuts:
-    """Cut through each point, across the `course` there, with so many `columns` to a radius.
-
-    The paths' radii are those of balls.
-    """
-    headings = headings_of(course, paths.offsets, metric)
+def cut_across(paths: Paths, columns: float, metric: np.ndarray, ids: np.ndarray, open_border: bool) -> Cuts:
+    """Cut across each point, with so many `columns` to a radius. The paths' radii are those of balls."""
+    headings = headings_of(paths.points, paths.offsets, metric)
     labels = paths.labels[paths.owners]
     is_shared = in_forks(paths, headings, metric)
     reaches = np.where(is_shared, _IN_FORK[0] + _IN_FORK[1] * paths.radii, _ALONE[0] + _ALONE[1] * paths.radii)

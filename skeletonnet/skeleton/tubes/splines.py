@@ -4,13 +4,15 @@ import numpy as np
 
 from skeletonnet.compiled import compiled, read_only
 
+_LONGEST = 200.0  # points; the equations for a longer span lose too many digits
+
 
 def fit(samples: np.ndarray, offsets: np.ndarray, weights: np.ndarray, spans: np.ndarray) -> np.ndarray:
     """The smoothest curve near each branch's (P, K) samples. Where they have no weight, it runs on straight.
 
     A bend whose radius is as many points as the `spans` there is half flattened; one twice as wide, by a seventeenth.
     """
-    stiffness = np.square(np.square(spans))
+    stiffness = np.square(np.square(np.minimum(spans, _LONGEST)))
     return _solve(np.array(samples, float, order="C"), read_only(offsets), np.array(weights, float), stiffness)
 
 
