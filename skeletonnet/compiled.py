@@ -49,31 +49,40 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
-def _three_equal(_: Any, array: Any, index: Any, mask: Any, value: Any) -> Any:
-    """In a kernel: a bit for each of three items from `index` on, set if ``item & mask == value``.
+def _triples_equal(_: Any, array: Any, starts: Any, mask: Any, value: Any) -> Any:
+    """In a kernel: a bit for each of the three items from each of the `starts` on, set if ``item & mask == value``.
 
-    They are read and compared in one step, together with a fourth, which must exist.
+    All are compared in one step. Each three are read together with a fourth, which must exist.
     """
+    lanes = 3 * len(starts)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        four = ir.VectorType(context.get_data_type(array.dtype), 4)
+        item = context.get_data_type(array.dtype)
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        quadruple = ir.IntType(4 * item.width)
+        packed = ir.VectorType(quadruple, len(starts))(None)
+        for place in range(len(starts)):
+            address = builder.gep(data, [builder.extract_value(arguments[1], place)])
+            loaded = builder.load(builder.bitcast(address, quadruple.as_pointer()), align=1)
+            packed = builder.insert_element(packed, loaded, ir.IntType(32)(place))
+
+        def picked(vector: Any, places: list[int]) -> Any:
+            return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), lanes)(places))
 
         def repeated(position: int) -> Any:
-            item = context.cast(builder, arguments[position], signature.args[position], array.dtype)
-            first = builder.insert_element(four(None), item, ir.IntType(32)(0))
-            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 4)(None))
+            scalar = context.cast(builder, arguments[position], signature.args[position], array.dtype)
+            return picked(builder.insert_element(ir.VectorType(item, 1)(None), scalar, ir.IntType(32)(0)), [0] * lanes)
 
-        address = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
-        items = builder.load(builder.bitcast(address, four.as_pointer()), align=1)
+        items = builder.bitcast(packed, ir.VectorType(item, 4 * len(starts)))
+        items = picked(items, [4 * (lane // 3) + lane % 3 for lane in range(lanes)])
         equal = builder.icmp_unsigned("==", builder.and_(items, repeated(2)), repeated(3))
-        bits = builder.zext(builder.bitcast(equal, ir.IntType(4)), ir.IntType(64))
-        return builder.and_(bits, ir.IntType(64)(0b111))
+        return builder.zext(builder.bitcast(equal, ir.IntType(lanes)), ir.IntType(64))
 
-    return numba.int64(array, index, mask, value), generate
+    return numba.int64(array, starts, mask, value), generate
 
 
 prefetch: Any = _prefetch
-three_equal: Any = _three_equal
+triples_equal: Any = _triples_equal
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ from .selection import STEEPNESS, with_detail
 
 _BUMP = 1.5  # voxels that a rough surface sticks out by, besides the one voxel that the grid may add
 _SLENDER = 1.3  # radii of its section; a round cap sticks out by one, and the corner of a blunt end by less
+_NEAREST = 2.0  # voxels from the tip; what lies beyond a nearer section is too short for any limb
 _SPARSER = 1.3  # each section is this much further from the tip than the last, so that long limbs cost little
 _COLUMNS = 6.0  # of a section to the length beyond it, which tell its size well enough
 _ROOMY = 2.5  # voxels of radius; a smaller section has no room for two lines
@@ -111,7 +112,7 @@ def _samples(
             inwards = range(bounds[chain + 1] - 1, bounds[chain] - 1, -1)
         else:
             continue
-        wanted = 1.0
+        wanted = _NEAREST**2
         for row in inwards:
             squared = 0
             for axis in range(3):

@@ -43,7 +43,7 @@ class Runs(NamedTuple):
 
     def padded(self) -> np.ndarray:
         """The image with its border, flattened. Memory that no run lies in is not touched."""
-        size = prod(side + 2 for side in self.shape) + 1  # `three_equal` reads one item more
+        size = prod(side + 2 for side in self.shape) + 1  # `triples_equal` reads one item more
         flat = blank((size,), self.labels.dtype, len(self.starts))
         _paint(flat, self.starts, self.stops, self.labels)
         return flat

@@ -10,7 +10,7 @@ import numpy as np
 
 from skeletonnet.compiled import compiled, read_only
 
-COARSE, FINE = 2.5, 10.0  # columns to a radius: enough to find a centroid, and for an area within a percent
+COARSE, FINE = 2.0, 10.0  # columns to a radius: enough to find a centroid, and for an area within a percent
 
 # Centroids often lie just between two voxels. Moved by this much, rounding errors do not decide which one they are in.
 _NUDGE = 1e-6

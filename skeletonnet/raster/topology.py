@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skeletonnet.compiled import compiled, inlined, three_equal
+from skeletonnet.compiled import compiled, inlined, triples_equal
 
 
 def _simple_neighbourhoods() -> np.ndarray:
@@ -53,12 +53,12 @@ def surroundings(flat: np.ndarray, pixel: Any, strides: tuple[int, ...], label: 
 @inlined
 def cube(flat: np.ndarray, voxel: Any, strides: tuple[int, ...], mask: int, value: int) -> int:
     """One bit for each of a voxel's 26 neighbours, set if its bits under `mask` have this value."""
-    bits = 0
-    for plane in range(3):
-        for row in range(3):
-            first = voxel + (plane - 1) * strides[0] + (row - 1) * strides[1] - 1
-            bits |= three_equal(flat, first, mask, value) << 9 * plane + 3 * row
-    return bits & _AROUND
+    row = strides[1]
+    level = voxel - 1
+    below = level - strides[0]
+    above = level + strides[0]
+    starts = below - row, below, below + row, level - row, level, level + row, above - row, above, above + row
+    return triples_equal(flat, starts, mask, value) & _AROUND
 
 
 @inlined

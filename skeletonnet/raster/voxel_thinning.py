@@ -173,23 +173,27 @@ def _spare(flat: np.ndarray, layer: np.ndarray, steps: tuple[int, ...], memo: np
 def _by_subfield(layer: np.ndarray, steps: tuple[int, ...], parity: int, ordered: np.ndarray) -> None:
     """Copy a layer into `ordered`, one subfield after another."""
     subfields = np.empty(len(layer), np.uint8)
-    places = np.zeros(9, np.int64)
     for index in range(len(layer)):
         subfields[index] = _subfield(layer[index], steps) ^ parity
-        places[subfields[index] + 1] += 1
+    places = np.zeros(9, np.uint64)
+    for subfield in subfields:
+        places[subfield + 1] += np.uint64(1)
     for subfield in range(8):
         places[subfield + 1] += places[subfield]
     for index in range(len(layer)):
         ordered[places[subfields[index]]] = layer[index]
-        places[subfields[index]] += 1
+        places[subfields[index]] += np.uint64(1)
 
 
 @compiled
-def _subfield(voxel: int, steps: tuple[int, ...]) -> Any:
+def _subfield(voxel: int, steps: tuple[int, ...]) -> int:
     """The parities of a voxel's three coordinates, as bits."""
-    plane, rest = divmod(np.uint32(voxel), np.uint32(steps[0]))
-    row, column = divmod(np.uint32(rest), np.uint32(steps[1]))
-    return np.int64((plane & 1) << 2 | (row & 1) << 1 | column & 1)
+    # Multiplying by reciprocals is exact for 32 bits, and several times quicker than dividing.
+    plane = int((voxel + 0.5) * (1 / steps[0]))
+    rest = voxel - plane * steps[0]
+    row = int((rest + 0.5) * (1 / steps[1]))
+    column = rest - row * steps[1]
+    return (plane & 1) << 2 | (row & 1) << 1 | column & 1
 
 
 @compiled

@@ -22,14 +22,14 @@ def section_table(paths: Paths, transform: Transform, ids: np.ndarray | None) ->
     """The columns of `Skeleton.sections`. Only a volume's mask shows that a section is not round."""
     widths = 2 * true_sizes(paths, transform)[1]
     ndim = paths.points.shape[1]
-    least = most = np.ones(len(widths))
+    less = more = np.zeros(len(widths))
     if ndim == 3 and ids is not None and len(paths) and paths.has_radii:
-        least, most = _proportions(paths, transform.metric, ids)
+        less, more = _out_of_round(paths, transform.metric, ids)
     return point_table(paths, transform) | {
         "area": widths.copy() if ndim == 2 else np.pi * widths**2 / 4,
         "width": widths,
-        "min_width": np.maximum(least * widths, np.minimum(widths, transform.pixel)),
-        "max_width": most * widths,
+        "min_width": np.maximum(widths - transform.pixel * less, np.minimum(widths, transform.pixel)),
+        "max_width": widths + transform.pixel * more,
         "unit": np.full(len(widths), transform.unit_name),
     }
 
@@ -51,10 +51,10 @@ def straighten(points: np.ndarray, metric: np.ndarray, image: np.ndarray, count:
     return values.reshape(len(points), *grid, *image.shape[ndim:])
 
 
-def _proportions(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each section's shortest and longest chord through its point, over its width.
+def _out_of_round(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By how much each section's shortest chord through its point is less than its width, and its longest more.
 
-    Where chords run into another tube, the section has the proportions of those nearby.
+    Where chords run into another tube, the section is as far out of round as those nearby.
     """
     headings = headings_of(paths.points, paths.offsets, metric)
     frames = _frames(headings) @ np.linalg.inv(metric)
@@ -63,12 +63,13 @@ def _proportions(paths: Paths, metric: np.ndarray, ids: np.ndarray) -> tuple[np.
     is_own = (abs(radii - paths.radii) < _AGREES[0] * paths.radii + _AGREES[1]) & (radii > 0)
     is_own &= ~in_forks(replace(paths, radii=np.minimum(rays.min(axis=(1, 2)), paths.radii)), headings, metric)
 
-    ones = np.ones(len(radii))
-    scale = 2 * np.where(is_own, radii, 1.0)
+    excesses = np.zeros((len(radii), rays.shape[2]))
+    excesses[is_own] = rays[is_own].sum(axis=1) - 2 * radii[is_own, None]
+    round_ones = np.zeros(len(radii))
+    chords = [bridged(np.ascontiguousarray(chord), is_own, paths.offsets, round_ones) for chord in excesses.T]
     # The frames do not twist, so each chord has its like at the next point, and their steps of the grid even out.
-    chords = [bridged(chord / scale, is_own, paths.offsets, ones) for chord in rays.sum(axis=1).T]
-    shares = blur(np.column_stack(chords), paths.offsets, 2)
-    return np.minimum(shares.min(axis=1), 1), np.maximum(shares.max(axis=1), 1)
+    excesses = blur(np.column_stack(chords), paths.offsets, 2)
+    return -excesses.min(axis=1, initial=0), excesses.max(axis=1, initial=0)
 
 
 def _frames(headings: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from skeletonnet.compiled import compiled
 from skeletonnet.raster.clearance import balls_at
-from skeletonnet.raster.sections import cut_sections
+from skeletonnet.raster.sections import COARSE, cut_sections
 
 from ..paths import Paths, headings_of
 from .forks import in_forks
@@ -47,7 +47,8 @@ def cut_across(paths: Paths, columns: float, metric: np.ndarray, ids: np.ndarray
     labels = paths.labels[paths.owners]
     is_shared = in_forks(paths, headings, metric)
     reaches = np.where(is_shared, _IN_FORK[0] + _IN_FORK[1] * paths.radii, _ALONE[0] + _ALONE[1] * paths.radii)
-    sections = cut_sections(ids, paths.points, headings, paths.radii / columns, reaches, labels, metric)
+    grids = paths.radii / np.where(is_shared, COARSE, columns)
+    sections = cut_sections(ids, paths.points, headings, grids, reaches, labels, metric)
 
     shifts = (sections.centroids - paths.points) @ metric
     off_centre = np.sqrt(np.einsum("ij,ij->i", shifts, shifts))
