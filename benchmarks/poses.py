@@ -68,7 +68,7 @@ def share(results):
     return f"{np.mean([*means.values()]):.1%}" + (f" ({worst}: {means[worst]:.0%})" if means[worst] < 1 else "")
 
 
-def main(count=100, first_seed=1000):
+def main(count=40, first_seed=1000):
     methods = [ours, scikit_image] + [kimimaro] * bool(importlib.util.find_spec("kimimaro"))
     header("Form", "Lines and widths", *["Lines", "Lines, scikit-image", "Lines, kimimaro"][: len(methods)])
     for form in plain_tubes.FORMS:

@@ -53,7 +53,7 @@ def extract(
         Apply a plain 3×3 closing first, which may join objects and fill holes.
     fill_holes : float, optional
         Fill every hole of up to this many pixels first; 0 keeps them all. By default, pinholes are filled, and
-        all of a volume's cavities.
+        a volume's cavities and tiny tunnels.
     open_border : bool
         Shapes that touch the frame continue past it, so their lines run straight out of the image.
     level : float, optional

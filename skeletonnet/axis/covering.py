@@ -1,7 +1,7 @@
-"""Discount the limbs of a thinned volume that end within reach of a stronger one.
+"""Discount the limbs of a cloud in space that end within reach of a stronger one.
 
-Thinning leaves spurs off the middle of a thick body. Each sticks far out of the small ball that it forks from, but not
-out of the body. The test is like the invalidation of TEASAR (Sato et al. 2000).
+Its sections leave spurs off the middle of a thick body. Each sticks far out of the small ball that it forks from, but
+not out of the body. The test is like the invalidation of TEASAR (Sato et al. 2000).
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from skeletonnet.graph import adjacency
 from .peeling import Peeled
 from .selection import LEAST_REACH
 
-_THICK = 2.5  # voxels of radius; a thinner tube has no room for spurs off its middle
+_THICK = 2.5  # spacings of radius; a thinner tube has no room for spurs off its middle
 _NEARBY = 400  # knots around a limb's fork that are tried
 
 

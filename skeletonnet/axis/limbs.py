@@ -12,7 +12,7 @@ import numpy as np
 from skeletonnet.compiled import compiled, inlined
 from skeletonnet.graph import adjacency
 from skeletonnet.raster import rays
-from skeletonnet.raster.sections import cut_sections
+from skeletonnet.raster.sections import Sections, cut_sections
 
 from .peeling import Peeled
 from .selection import STEEPNESS, with_detail
@@ -52,17 +52,7 @@ def choose_limbs(
     ends = places[chains.ends]
     rows, owners = _samples(chains.cells, chains.bounds, ends, peeled.parent, knots[tips])
 
-    cells = chains.cells[rows]
-    offsets = (knots[tips[owners]] - cells) @ metric
-    distances = np.linalg.norm(offsets, axis=1)
-    headings = offsets / distances[:, None]
-    labels = ids[*cells.T]
-    # Thinning stops short of a tube's end, and the more so the flatter it is.
-    room = rays.cast(ids, knots[tips[owners]], headings @ np.linalg.inv(metric), labels)
-    beyond = distances + np.minimum(room, distances)
-    sections = cut_sections(ids, cells, headings, beyond / _COLUMNS, beyond, labels, metric)
-    needed = _BUMP + np.linalg.norm(headings @ metric.T, axis=1) + _SLENDER * sections.spreads
-
+    sections, slenderness = _cut_limbs(chains.cells[rows], knots[tips[owners]], ids, metric)
     is_own = sections.is_whole
     asked = np.flatnonzero(is_own & (sections.spreads > _ROOMY))
     is_own[asked] = ~_hold_stronger_lines(
@@ -77,12 +67,26 @@ def choose_limbs(
     )
 
     # More detail brings in the spurs too, by how far they stick out of their forks' balls.
-    slenderness = np.clip(peeled.reach / _SPUR[0], 0, _SPUR[1])
-    np.maximum.at(slenderness, owners, np.where(is_own, beyond / needed, 0.0))
-    odds = _best_beyond(peeled.parent, slenderness) ** STEEPNESS
+    best = np.clip(peeled.reach / _SPUR[0], 0, _SPUR[1])
+    np.maximum.at(best, owners[is_own], slenderness[is_own])
+    odds = _best_beyond(peeled.parent, best) ** STEEPNESS
     scores = np.where(peeled.parent < 0, 1.0, odds / (1 + odds))
     kept = _kept(peeled.parent, peeled.continues, peeled.reach, with_detail(scores, detail) > 0.5)
     return kept[places], scores[places]
+
+
+def _cut_limbs(cells: np.ndarray, tips: np.ndarray, ids: np.ndarray, metric: np.ndarray) -> tuple[Sections, np.ndarray]:
+    """The section at each cell, across the way to its tip; and the length beyond it, over that which a limb needs."""
+    offsets = (tips - cells) @ metric
+    distances = np.linalg.norm(offsets, axis=1)
+    headings = offsets / distances[:, None]
+    labels = ids[*cells.T]
+    # Thinning stops short of a tube's end, and the more so the flatter it is.
+    room = rays.cast(ids, tips, headings @ np.linalg.inv(metric), labels)
+    beyond = distances + np.minimum(room, distances)
+    sections = cut_sections(ids, cells, headings, beyond / _COLUMNS, beyond, labels, metric)
+    voxel = np.linalg.norm(headings @ metric.T, axis=1)
+    return sections, beyond / (_BUMP + voxel + _SLENDER * sections.spreads)
 
 
 @compiled

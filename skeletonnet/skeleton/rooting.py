@@ -37,9 +37,8 @@ def grow(paths: Paths, metric: np.ndarray, at: np.ndarray | None = None) -> Tree
     split, roots, sources = cut(paths, places)
     if somas is not None and at_soma.any():
         covered = somas.covers & at_soma[pieces]
-        old_rows = np.sort(
-            np.append(np.arange(len(covered)), np.setdiff1d(places, paths.end_points))
-        )  # a cut doubles one
+        doubled = np.setdiff1d(places, paths.end_points)  # the points at which a branch was cut
+        old_rows = np.sort(np.append(np.arange(len(covered)), doubled))
         split, nodes, kept = as_hubs(split, covered[old_rows], roots[at_soma], somas.centres[at_soma], metric)
         roots = nodes[roots]
         sources = sources[kept]
