@@ -5,10 +5,11 @@ import numpy as np
 from skeletonnet.raster.sections import least_radius
 
 from ..paths import Paths, bridged
+from ..smoothing import step_of
 from . import splines
 from .cuts import Cuts
 
-_SPAN = 3.0  # points over which the count of voxels in a section evens out
+_SPAN = 3.0  # voxels along which the count of a section's columns evens out
 _NOISE = 2.0  # times the wavering: few radii stray further by chance, and none twice as far
 _LEAST_WAVERING = 0.05  # voxels; even a tube along an axis has sections in whole voxels
 _CORNERS = 0.35  # voxels by which a ball is too small on average, as it stops at the corners of voxels
@@ -36,7 +37,7 @@ def true_radii(paths: Paths, cuts: Cuts, metric: np.ndarray) -> np.ndarray:
 def _without_noise(radii: np.ndarray, paths: Paths, cuts: Cuts, metric: np.ndarray) -> np.ndarray:
     """Smoothed, but for what stands out of the noise, such as a stenosis."""
     ones = np.ones(len(radii))
-    smooth = splines.fit(radii[:, None], paths.offsets, ones, _SPAN * ones)[:, 0]
+    smooth = splines.fit(radii[:, None], paths.offsets, ones, _SPAN / step_of(metric) * ones)[:, 0]
     # Across thick slices the radius changes in steps, which are no detail.
     thickness = np.linalg.norm(cuts.headings @ metric.T, axis=1)
     detail = splines.fit(radii[:, None], paths.offsets, ones, (thickness - 1) / 2)[:, 0] - smooth
