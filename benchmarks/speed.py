@@ -99,7 +99,7 @@ def edits(folder):
         "`profile`": (profile, None),
         **{
             f"`{name}`": (methodcaller(name), None)
-            for name in ("objects", "rooted", "extend_tips", "merge_junctions", "reconstruct")
+            for name in ("objects", "sections", "as_tree", "rooted", "extend_tips", "merge_junctions", "reconstruct")
         },
         **{
             f"`save`, {name}": (partial(save, path=folder / f"out.{name}"), None)

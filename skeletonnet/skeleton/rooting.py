@@ -6,9 +6,8 @@ import numpy as np
 
 from skeletonnet.compiled import compiled
 
-from .loops import as_tree
 from .measures import Table, true_lengths, true_sizes
-from .paths import Paths, cut, gather, greatest, in_order, lengths, ranges, steps, take, travelled
+from .paths import Paths, cut, gather, greatest, in_order, lengths, ranges, steps, travelled
 from .somas import Somas, as_hubs, find_somas
 from .transform import Transform
 
@@ -32,8 +31,9 @@ class Tree(NamedTuple):
 def grow(paths: Paths, metric: np.ndarray, at: np.ndarray | None = None) -> Tree:
     """Root each connected part nearest to one of the points `at`; or else at its soma, or at its trunk's free end."""
     pieces = paths.pieces[paths.ends[:, 0]][paths.owners]
-    somas = find_somas(paths, metric) if len(paths) and paths.has_radii else None
-    places, centres, at_soma = _roots(paths, metric, pieces, somas, at)
+    widest = greatest(np.nan_to_num(paths.radii), pieces)
+    somas = find_somas(paths, metric, pieces, widest) if len(paths) and paths.has_radii else None
+    places, centres, at_soma = _roots(paths, metric, pieces, widest, somas, at)
     split, roots, sources = cut(paths, places)
     if somas is not None and at_soma.any():
         covered = somas.covers & at_soma[pieces]
@@ -55,13 +55,13 @@ def grow(paths: Paths, metric: np.ndarray, at: np.ndarray | None = None) -> Tree
 
 
 def _roots(
-    paths: Paths, metric: np.ndarray, pieces: np.ndarray, somas: Somas | None, at: np.ndarray | None
+    paths: Paths, metric: np.ndarray, pieces: np.ndarray, widest: np.ndarray, somas: Somas | None, at: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each piece, the row of its root, the point from which its Sholl radii count, and whether that is a soma."""
     from scipy.spatial import KDTree
 
     if at is None:
-        rows = _trunk_ends(paths, metric, pieces)
+        rows = _trunk_ends(paths, metric, pieces, widest)
     else:
         away, targets = KDTree(at @ metric).query(paths.points @ metric)
         rows = greatest(-away, pieces)
@@ -78,44 +78,34 @@ def _roots(
     return places, centres, at_soma
 
 
-def _trunk_ends(paths: Paths, metric: np.ndarray, pieces: np.ndarray) -> np.ndarray:
-    """For each piece, the row at the free end of its trunk."""
-    from scipy.spatial import KDTree
-
-    rows, widths = _widest_ends(paths, metric, pieces)
-    # A trunk that frays into loops has no free end until they are cut.
-    has_loops = np.bincount(paths.pieces[paths.ends[:, 0]]) >= np.bincount(paths.pieces)
-    is_hidden = has_loops & (widths < _TWIG * paths.radii[greatest(np.nan_to_num(paths.radii), pieces)])
-    if not is_hidden.any():
-        return rows
-    tree = as_tree(take(paths, is_hidden[pieces[paths.offsets[:-1]]]), metric)
-    ends = _widest_ends(tree, metric, tree.pieces[tree.ends[:, 0]][tree.owners])[0]
-    own = np.flatnonzero(is_hidden[pieces])
-    nearest = own[KDTree(paths.points[own]).query(tree.points[ends])[1]]
-    rows[pieces[nearest]] = nearest
-    return rows
-
-
-def _widest_ends(paths: Paths, metric: np.ndarray, pieces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each piece's widest free end, as a row, and its radius. Of several, it is the one furthest from the others."""
+def _trunk_ends(paths: Paths, metric: np.ndarray, pieces: np.ndarray, widest: np.ndarray) -> np.ndarray:
+    """For each piece, the row of its widest free end; of several as wide, the one furthest from the other ends."""
     radii = np.nan_to_num(paths.radii, nan=1.0)
     tips = paths.end_points[paths.at_tip]
+    owners = pieces[tips]
     # An end is as wide as the half of its branch that it lies on.
     halves = np.maximum(paths.sizes[paths.owners[tips]] // 2, 1)
     ways = np.broadcast_to([1, -1], paths.ends.shape)[paths.at_tip]
     widths = np.add.reduceat(radii[ranges(tips, halves, ways)], np.cumsum(halves) - halves) / halves
-    owners = pieces[tips]
-    widest = np.zeros(pieces.max(initial=-1) + 1)
-    np.maximum.at(widest, owners, widths)
+    widest_end = np.zeros(len(widest))
+    np.maximum.at(widest_end, owners, widths)
+    is_wide = widths >= _AS_WIDE * widest_end[owners]
 
-    places = paths.points[tips] @ metric
-    sums = np.column_stack([np.bincount(owners, column)[owners] for column in places.T])
-    remoteness = np.linalg.norm(places - sums / np.bincount(owners)[owners, None], axis=1)
+    # A trunk that frays into loops has no free end. Any of its points may then stand for that.
+    has_loops = np.bincount(paths.pieces[paths.ends[:, 0]]) >= np.bincount(paths.pieces)
+    is_frayed = has_loops & (widest_end > 0) & (widest_end < _TWIG * radii[widest])
+    trunks = np.flatnonzero(is_frayed[pieces] & (radii >= _TWIG * radii[widest][pieces]))
+    is_wide &= ~is_frayed[owners]
+    rows = np.append(tips[is_wide], trunks)
+
+    sums = np.column_stack([np.bincount(owners, column, len(widest)) for column in paths.points[tips].T])
+    middles = sums[pieces[rows]] / np.bincount(owners)[pieces[rows], None]
+    remoteness = np.linalg.norm((paths.points[rows] - middles) @ metric, axis=1)
     # Both ends of a plain line are equally far from their middle, and then the wider one counts.
-    best = greatest(np.where(widths >= _AS_WIDE * widest[owners], remoteness + 1e-6 * widths, -1), owners)
-    rows = greatest(radii, pieces)
-    rows[owners[best]] = tips[best]
-    return rows, widest
+    best = rows[greatest(remoteness + 1e-6 * np.append(widths[is_wide], radii[trunks]), pieces[rows])]
+    ends = widest.copy()
+    ends[pieces[best]] = best
+    return ends
 
 
 def tree_table(tree: Tree, transform: Transform) -> Table:

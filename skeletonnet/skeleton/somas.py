@@ -25,32 +25,41 @@ class Somas(NamedTuple):
     covers: np.ndarray  # for each point of the paths, whether it lies in a soma
 
 
-def find_somas(paths: Paths, metric: np.ndarray) -> Somas:
-    """Of paths that have radii."""
-    pieces = paths.pieces[paths.ends[:, 0]][paths.owners]
-    places = paths.points @ metric
-
-    def away(rows: np.ndarray) -> np.ndarray:
-        offsets = places - places[rows][pieces]
-        return np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
-
-    widest = greatest(paths.radii, pieces)
+def find_somas(paths: Paths, metric: np.ndarray, pieces: np.ndarray, widest: np.ndarray) -> Somas:
+    """Of paths that have radii, given each point's connected part, and each part's widest row."""
     radii = paths.radii[widest]
-    from_widest = away(widest)
-    is_wide = (_WIDER * paths.radii + _GRID > radii[pieces]) & (from_widest <= _NEAR * radii[pieces])
-    one_end = greatest(np.where(is_wide, from_widest, -1), pieces)
-    from_one_end = away(one_end)
-    other_end = greatest(np.where(is_wide, from_one_end, -1), pieces)
+    from_widest = _distances(paths.points, paths.points[widest].take(pieces, axis=0), metric)
+    has_limbs = np.bincount(pieces, from_widest > (_LIMB * radii + _GRID)[pieces]) > 0
 
-    covers = from_widest <= radii[pieces]
-    covers |= from_one_end <= paths.radii[one_end][pieces]
-    covers |= away(other_end) <= paths.radii[other_end][pieces]
-    has_limbs = np.bincount(pieces, ~covers & ~is_wide & (from_widest > _LIMB * radii[pieces] + _GRID)) > 0
+    # Only the points near the widest one matter from here on.
+    near = np.flatnonzero(from_widest <= (_NEAR * radii)[pieces])
+    points = paths.points[near]
+    sizes = paths.radii[near]
+    owners = pieces[near]
+    is_wide = _WIDER * sizes + _GRID > radii[owners]
+    one_end = greatest(np.where(is_wide, from_widest[near], -1), owners)
+    from_one_end = _distances(points, points[one_end[owners]], metric)
+    other_end = greatest(np.where(is_wide, from_one_end, -1), owners)
+    has_limbs &= np.bincount(owners, ~is_wide) > 0
     is_soma = has_limbs & (from_one_end[other_end] < _LONGEST * radii)
 
-    weights = is_wide * np.maximum(paths.radii - _MIDDLE * radii[pieces], 1e-12)
-    sums = np.column_stack([np.bincount(pieces, weights * column) for column in paths.points.T])
-    return Somas(widest, sums / np.bincount(pieces, weights)[:, None], is_soma, covers & is_soma[pieces])
+    # Three balls stand for a long soma.
+    is_within = from_widest[near] <= radii[owners]
+    is_within |= from_one_end <= sizes[one_end[owners]]
+    is_within |= _distances(points, points[other_end[owners]], metric) <= sizes[other_end[owners]]
+    covers = np.zeros(len(pieces), bool)
+    covers[near] = is_within & is_soma[owners]
+    is_soma &= np.bincount(pieces, ~covers) > 0
+    covers &= is_soma[pieces]
+
+    weights = is_wide * np.maximum(sizes - _MIDDLE * radii[owners], 1e-12)
+    sums = np.column_stack([np.bincount(owners, weights * column) for column in points.T])
+    return Somas(widest, sums / np.bincount(owners, weights)[:, None], is_soma, covers)
+
+
+def _distances(points: np.ndarray, others: np.ndarray, metric: np.ndarray) -> np.ndarray:
+    offsets = (points - others) @ metric
+    return np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
 
 
 def as_hubs(
