@@ -58,11 +58,11 @@ def _roots(
     paths: Paths, metric: np.ndarray, pieces: np.ndarray, widest: np.ndarray, somas: Somas | None, at: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each piece, the row of its root, the point from which its Sholl radii count, and whether that is a soma."""
-    from scipy.spatial import KDTree
-
     if at is None:
         rows = _trunk_ends(paths, metric, pieces, widest)
     else:
+        from scipy.spatial import KDTree
+
         away, targets = KDTree(at @ metric).query(paths.points @ metric)
         rows = greatest(-away, pieces)
     places = snapped(paths, metric, rows)
