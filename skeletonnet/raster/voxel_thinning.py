@@ -178,8 +178,8 @@ def _by_subfield(layer: np.ndarray, steps: tuple[int, ...], parity: int, ordered
     places = np.zeros(9, np.uint64)
     for subfield in subfields:
         places[subfield + 1] += np.uint64(1)
-    for subfield in range(8):
-        places[subfield + 1] += places[subfield]
+    for place in range(8):
+        places[place + 1] += places[place]
     for index in range(len(layer)):
         ordered[places[subfields[index]]] = layer[index]
         places[subfields[index]] += np.uint64(1)
