@@ -9,7 +9,7 @@ import numpy as np
 from skeletonnet.compiled import compiled
 from skeletonnet.graph import adjacency
 
-from .peeling import Peeled
+from .peeling import Peeled, heads_of
 from .selection import LEAST_REACH
 
 _THICK = 2.5  # spacings of radius; a thinner tube has no room for spurs off its middle
@@ -40,9 +40,10 @@ def _lower(
 ) -> None:
     """A limb is a side branch and the nodes that carry it on. It is known by its first node, its `head`."""
     count = len(parent)
-    heads, tips, strength = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
+    heads = heads_of(parent, continues)
+    tips = np.empty(count, np.int64)
+    strength = np.empty(count)
     for node in range(count - 1, -1, -1):
-        heads[node] = heads[parent[node]] if continues[node] else node
         tips[heads[node]], strength[node] = node, reach[heads[node]]
     seen, queue, limits = np.zeros(count, np.int64), np.empty(_NEARBY, np.int64), np.empty(count)
     for head in range(count):

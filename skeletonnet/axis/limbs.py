@@ -14,7 +14,7 @@ from skeletonnet.graph import adjacency
 from skeletonnet.raster import rays
 from skeletonnet.raster.sections import Sections, cut_sections
 
-from .peeling import Peeled
+from .peeling import Peeled, heads_of
 from .selection import STEEPNESS, with_detail
 
 _BUMP = 1.5  # voxels that a rough surface sticks out by, besides the one voxel that the grid may add
@@ -146,7 +146,7 @@ def _hold_stronger_lines(
 
     All places are at true distances. The last three arguments are the knots' `adjacency`.
     """
-    heads = _heads(peeled.parent, peeled.continues)
+    heads = heads_of(peeled.parent, peeled.continues)
     found = np.zeros(len(owners), np.bool_)
     seen = np.zeros(len(heads), np.int64)
     queue = np.empty(_NEARBY, np.int64)
@@ -175,16 +175,6 @@ def _hold_stronger_lines(
                     queue[size] = other
                     size += 1
     return found
-
-
-@compiled
-def _heads(parent: np.ndarray, continues: np.ndarray) -> np.ndarray:
-    """For each node of a peeled forest, the one at which its line begins: the first of a side branch, or the core."""
-    heads = np.arange(len(parent))
-    for node in range(len(parent) - 1, -1, -1):
-        if continues[node]:
-            heads[node] = heads[parent[node]]
-    return heads
 
 
 @inlined

@@ -32,6 +32,16 @@ def peel(points: np.ndarray, radii: np.ndarray, caps: np.ndarray, edges: np.ndar
     return Peeled(*_peel(points, radii, caps, *adjacency(edges, len(radii))[:2]))
 
 
+@compiled
+def heads_of(parent: np.ndarray, continues: np.ndarray) -> np.ndarray:
+    """For each node of a peeled forest, the one at which its line begins: the first of a side branch, or the core."""
+    heads = np.arange(len(parent))
+    for node in range(len(parent) - 1, -1, -1):
+        if continues[node]:
+            heads[node] = heads[parent[node]]
+    return heads
+
+
 @inlined
 def _overhang(points: np.ndarray, node: int, tip: int) -> float:
     """From a node to the far corner of the pixel at a tip."""

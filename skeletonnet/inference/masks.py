@@ -121,14 +121,12 @@ def as_transform(
             raise ValueError(f"The transform is for {len(spacing.basis)} axes, but the mask has {ndim}.")
         return spacing
     if spacing is not None:
-        if isinstance(spacing, tuple | float | int):
-            return _upright(spacing, ndim, unit)
         return Transform.from_spacing(spacing, ndim, unit)
     if unit is not None and (stated is None or stated.unit not in (unit, None)):
         raise ValueError(f"A unit names that of the spacing, so give a pixel's size in {unit} too.")
     if isinstance(stated, Transform):
         return replace(stated, unit=unit) if unit else stated
-    return _upright(1, ndim, None) if stated is None else Transform.from_spacing(stated.spacing, ndim, stated.unit)
+    return _in_pixels(ndim) if stated is None else Transform.from_spacing(stated.spacing, ndim, stated.unit)
 
 
 def check_detail(detail: float) -> None:
@@ -138,9 +136,8 @@ def check_detail(detail: float) -> None:
 
 
 @lru_cache
-def _upright(spacing: float | tuple[float, ...], ndim: int, unit: str | None) -> Transform:
-    """A batch has one spacing, and checking it anew would take a twentieth of a small volume's time."""
-    return Transform.from_spacing(spacing, ndim, unit)
+def _in_pixels(ndim: int) -> Transform:
+    return Transform.from_spacing(1, ndim)
 
 
 def _shape(

@@ -156,6 +156,7 @@ def _spare(flat: np.ndarray, layer: np.ndarray, steps: tuple[int, ...], memo: np
         voxel = layer[index]
         label = flat[voxel] & _LABEL
         around = cube(flat, voxel, steps, _LABEL, label)
+        # Written out here and in `_remove`: a helper that takes the memo makes thinning a fifth slower.
         slot = _slot(around)
         memo[slot] = _entry(memo[slot], around)
         found = memo[slot] & _ROLE

@@ -4,7 +4,7 @@ import numpy as np
 
 from skeletonnet.graph import spanning_forest
 
-from .paths import Paths, graph_rows, greatest, lengths, steps, take, to_graph, travelled
+from .paths import Paths, grain_of, graph_rows, greatest, lengths, steps, take, to_graph, travelled
 from .tips import corner_depths, shorten
 from .tracing import trace
 
@@ -26,7 +26,7 @@ def as_tree(paths: Paths, metric: np.ndarray) -> Paths:
     if not is_cut.any():
         return paths
 
-    gap = _GAP * np.linalg.norm(metric, axis=1).max()
+    gap = _GAP * grain_of(metric)
     goes = is_cut[paths.owners] & (abs(along - along[weakest][paths.owners]) <= gap)
     graph = to_graph(paths)
     # A step goes with either of its points, and a node stays for its other branches.

@@ -181,6 +181,11 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
 
 
+def grain_of(metric: np.ndarray) -> float:
+    """A pixel's longest side."""
+    return float(np.sqrt((metric**2).sum(axis=1).max()))
+
+
 def headings_of(points: np.ndarray, offsets: np.ndarray, metric: np.ndarray) -> np.ndarray:
     """The true unit direction of the branches at each point. A dot has one too."""
     # A slight lean also keeps rounding errors from deciding which axis a diagonal lies nearest to.

@@ -70,7 +70,7 @@ def _roots(
     at_soma = np.zeros(len(rows), bool)
     if somas is not None:
         at_soma = somas.is_soma if at is None else somas.covers[rows]
-        places[at_soma] = somas.rows[at_soma]
+        places[at_soma] = widest[at_soma]
         centres[at_soma] = somas.centres[at_soma]
     if at is not None:  # the pieces of a broken cell share the root of the nearest
         used = np.unique(targets[rows], return_inverse=True)[1]

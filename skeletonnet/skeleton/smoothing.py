@@ -4,7 +4,7 @@ import numpy as np
 
 from skeletonnet.compiled import compiled
 
-from .paths import Paths, steps
+from .paths import Paths, grain_of, steps
 
 _PASSES = 8  # of the kernel (1, 2, 1) / 4: a Gaussian of two pixels
 _COURSE_PASSES = 4  # more would shorten tight bends, and fewer leave steps in thin lines
@@ -17,7 +17,7 @@ def smooth(paths: Paths, metric: np.ndarray, strength: np.ndarray | float = 1.0)
 
     A blur alone would shorten every bend. So what it takes away is blurred too, and put back (Tukey's twicing).
     """
-    grain = np.sqrt((metric**2).sum(axis=1).max())
+    grain = grain_of(metric)
     points, radii, offsets = _even(paths, metric)
     counts = offsets[1:] - offsets[:-1]
     # A tiny loop would vanish.
@@ -36,7 +36,7 @@ def resampled(paths: Paths, metric: np.ndarray) -> Paths:
 
 def step_of(metric: np.ndarray) -> float:
     """How far apart the points of a branch lie: a pixel's shortest side, or half of its longest."""
-    return max(1.0, np.sqrt((metric**2).sum(axis=1).max()) / 2)
+    return max(1.0, grain_of(metric) / 2)
 
 
 def _even(paths: Paths, metric: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -19,7 +19,6 @@ _MIDDLE = 0.9  # of the greatest radius: the points whose mean is the centre
 class Somas(NamedTuple):
     """The widest place of each connected part."""
 
-    rows: np.ndarray  # of the paths' points
     centres: np.ndarray
     is_soma: np.ndarray
     covers: np.ndarray  # for each point of the paths, whether it lies in a soma
@@ -54,7 +53,7 @@ def find_somas(paths: Paths, metric: np.ndarray, pieces: np.ndarray, widest: np.
 
     weights = is_wide * np.maximum(sizes - _MIDDLE * radii[owners], 1e-12)
     sums = np.column_stack([np.bincount(owners, weights * column) for column in points.T])
-    return Somas(widest, sums / np.bincount(owners, weights)[:, None], is_soma, covers)
+    return Somas(sums / np.bincount(owners, weights)[:, None], is_soma, covers)
 
 
 def _distances(points: np.ndarray, others: np.ndarray, metric: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 from skeletonnet.compiled import compiled, read_only
 from skeletonnet.raster.rays import leave
 
-from .paths import Paths, changes
+from .paths import Paths, changes, grain_of
 from .smoothing import at_nodes, blur, blur_each
 
 _SLACK = 1.5  # longest sides of a pixel: how far from its disc's rim the outline is looked for
@@ -79,7 +79,7 @@ def _chords(
     from_centre: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each ray is followed from a little within its point's rough radius, to that and `spare` radii beyond it."""
-    slack = _SLACK * np.sqrt((metric**2).sum(axis=1).max())
+    slack = _SLACK * grain_of(metric)
     points, headings, tapers, radii = (
         read_only(np.ascontiguousarray(one, float)) for one in (points, headings, tapers, radii)
     )

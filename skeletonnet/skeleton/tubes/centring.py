@@ -6,10 +6,10 @@ import numpy as np
 
 from skeletonnet.raster.deepening import deepened
 
-from ..paths import Paths, headings_of
+from ..paths import Paths, grain_of, headings_of
 from ..smoothing import at_nodes, step_of
 from . import splines
-from .cuts import Cuts, grain_of
+from .cuts import Cuts
 from .forks import meeting_points
 
 # The spans of the splines. On long voxels the first grows with the root of their length.

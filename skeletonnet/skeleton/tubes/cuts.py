@@ -8,7 +8,7 @@ from skeletonnet.compiled import compiled
 from skeletonnet.raster.clearance import balls_at
 from skeletonnet.raster.sections import COARSE, cut_sections
 
-from ..paths import Paths, headings_of
+from ..paths import Paths, grain_of, headings_of
 from .forks import in_forks
 
 # How far a section is followed: so many voxels, and so many radii of its ball more.
@@ -73,11 +73,6 @@ def cut_across(paths: Paths, columns: float, metric: np.ndarray, ids: np.ndarray
         headings,
         wavering,
     )
-
-
-def grain_of(metric: np.ndarray) -> float:
-    """A voxel's longest side."""
-    return float(np.sqrt((metric**2).sum(axis=1).max()))
 
 
 @compiled

@@ -8,7 +8,7 @@ _LONGEST = 200.0  # points; the equations for a longer span lose too many digits
 
 
 def fit(samples: np.ndarray, offsets: np.ndarray, weights: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    """The smoothest curve near each branch's (P, K) samples. Where they have no weight, it runs on straight.
+    """The smoothest curve near each branch's (P, K) samples.
 
     A bend whose radius is as many points as the `spans` there is half flattened; one twice as wide, by a seventeenth.
     """
